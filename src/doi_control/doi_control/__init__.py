@@ -1,0 +1,1 @@
+"""The controller node, recorder, viewer, launch file and the mip command."""

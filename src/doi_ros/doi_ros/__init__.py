@@ -1,0 +1,1 @@
+"""What the nodes share: parameters, topics and the robot's standard ROS picture."""

@@ -1,0 +1,20 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>doi_sim</name>
+  <version>0.1.0</version>
+  <description>The simulated robot and the virtual Teensy.</description>
+  <maintainer email="maintainers@example.org">The DOI maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>doi_core</exec_depend>
+  <exec_depend>doi_msgs</exec_depend>
+  <exec_depend>doi_ros</exec_depend>
+  <exec_depend>mip_hw_bridge</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,22 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>doi_train</name>
+  <version>0.1.0</version>
+  <description>Trains adaptive neural controllers by Disturbed Oracle Imitation.</description>
+  <maintainer email="maintainers@example.org">The DOI maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>doi_core</exec_depend>
+  <exec_depend>python3-dask</exec_depend>
+  <exec_depend>python3-filelock</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-mujoco-pip</exec_depend>
+  <exec_depend>python3-onnx</exec_depend>
+  <exec_depend>python3-rich</exec_depend>
+  <exec_depend>python3-torch</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>
