@@ -135,6 +135,7 @@ class Arming:
         self._duties = OFF
         self._state_times.clear()  # answers to earlier states were meant for the last episode
         self._answered_time = self._unsaturated_time = now
+        self._sender_time = -math.inf
         self._unexplained_speed = 0.0
         self._state = ()
 
