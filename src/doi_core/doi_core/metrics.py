@@ -1,0 +1,42 @@
+"""The measures by which a run is judged."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from doi_core.compiled import compile_function, evaluate, function
+from doi_core.plant import Named, Plant
+from doi_core.variables import nominal, with_values
+
+
+def stage_costs(
+    plant: Plant, states: np.ndarray, commands: np.ndarray, lam: ArrayLike = 0.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """The cost of each row, split into what the state costs and what the command adds."""
+    x, u, _, k = plant.symbols()
+    idle = plant.stage_cost(x, 0, k)
+    kernel = compile_function(function([x, u, k], [idle, plant.stage_cost(x, u, k) - idle]))
+    knobs = with_values(plant.knobs, nominal(plant.knobs, len(states)), {"lambda": lam})
+    state_cost, command_cost = evaluate(kernel, states, commands, knobs)
+    return state_cost[:, 0], command_cost[:, 0]
+
+
+def of_states(plant: Plant, expression: Callable[[Named], Any], states: np.ndarray) -> np.ndarray:
+    """An expression such as `plant.arrived` for each row of `states`."""
+    return evaluate(compile_function(plant.of_state(expression)), states)[0][:, 0]
+
+
+def end_errors(plant: Plant, states: np.ndarray) -> np.ndarray:
+    """Thesis (5.14): the sum of squared states, with 1 - cos in place of an angle."""
+    return np.square(np.where(_angles(plant), 1 - np.cos(states), states)).sum(axis=-1)
+
+
+def goal_offsets(plant: Plant, states: np.ndarray) -> np.ndarray:
+    """The states with each angle wrapped to [-π, π)."""
+    return np.where(_angles(plant), (states + np.pi) % (2 * np.pi) - np.pi, states)
+
+
+def _angles(plant: Plant) -> list[bool]:
+    return [state.angle for state in plant.states]

@@ -1,0 +1,250 @@
+"""A plant: the one definition from which solver, simulator and training all derive."""
+
+import hashlib
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import SimpleNamespace
+from typing import Any
+
+import casadi as ca
+import numpy as np
+
+from doi_core.compiled import function
+from doi_core.variables import Command, Parameter, State, nominal, sample, with_values
+
+Named = Any
+"""CasADi symbols as attributes: `x.tilt`, `u.left`, `p.com_height`. `lambda` is spelt `lam`."""
+
+Sampler = Callable[[np.random.Generator, int], np.ndarray]
+Variables = Sequence[State] | Sequence[Command] | Sequence[Parameter]
+
+
+def named(variables: Variables, vector: ca.SX) -> Named:
+    names = ("lam" if v.name == "lambda" else v.name for v in variables)
+    return SimpleNamespace(**{name: vector[k] for k, name in enumerate(names)})
+
+
+def column(values: Sequence[Any]) -> ca.SX:
+    """A column of expressions, which may be empty."""
+    return ca.vertcat(ca.SX(0, 1), *values)
+
+
+class Noise:
+    """Hands out random numbers as symbols. The simulator fills them in anew at each step."""
+
+    def __init__(self) -> None:
+        self.symbols: list[ca.SX] = []
+
+    def uniform(self) -> ca.SX:
+        """Uniform in [0, 1)."""
+        self.symbols.append(ca.SX.sym("w"))
+        return self.symbols[-1]
+
+    def normal(self) -> ca.SX:
+        """Standard normal, by Box and Muller."""
+        return ca.sqrt(-2 * ca.log(1 - self.uniform())) * ca.cos(2 * math.pi * self.uniform())
+
+
+@dataclass(frozen=True)
+class Mirror:
+    """A symmetry of dynamics and cost: these variables change sign, and those change places."""
+
+    flip: tuple[str, ...]
+    swap: tuple[tuple[str, str], ...] = ()
+
+    def matrix(self, variables: Variables) -> np.ndarray:
+        names = [variable.name for variable in variables]
+        partner = {a: b for pair in self.swap for a, b in (pair, pair[::-1])}
+        rows = np.eye(len(names))[[names.index(partner.get(name, name)) for name in names]]
+        return rows * np.array([-1.0 if name in self.flip else 1.0 for name in names])[:, None]
+
+
+@dataclass(frozen=True)
+class Imperfections:
+    """What stands between a controller and the ideal dynamics. The solver does not see it.
+
+    It has `size` hidden states z, which start at zero.
+    `advance(x, z, u, p, noise, integrate)` gives the next x and z, where `integrate(u)` is one
+    ideal step. `measure(x, z, p, noise)` gives what the sensors report of each state.
+    `latency(p)` is the time in seconds from a measurement to the effect of its command.
+    """
+
+    size: int
+    advance: Callable[[Named, ca.SX, ca.SX, Named, Noise, Callable[..., Named]], tuple[Named, Any]]
+    measure: Callable[[Named, ca.SX, Named, Noise], Named]
+    latency: Callable[[Named], Any]
+
+
+@dataclass(frozen=True)
+class Plant:
+    """A system to be driven to the origin, as CasADi expressions of `Named` symbols.
+
+    dynamics(x, u, p): the states' time derivatives, integrated by `substeps` RK4 steps in `dt`.
+    cost(x, u, k): one step's cost under the knobs k. An episode sums `steps` of them.
+    starts(rng, n), validation_starts(rng, n): initial states, (n, states).
+    constraints(x, u, p): expressions that optimal trajectories keep at or below zero.
+    end_at_goal: whether optimal trajectories must end in the origin.
+    failed(x): true where an episode is lost, as by a fall.
+    features(x): network inputs of size about 1. By default the scaled states.
+    parking(x): a cost added while refining a policy, for what `cost` barely charges.
+    arrived(x): true where the goal counts as reached.
+    pose: the states that jump when a new goal is set.
+    reach: the distance from the goal that `starts` cover, if the plant has such a thing.
+    """
+
+    name: str
+    dt: float
+    steps: int
+    substeps: int
+    states: tuple[State, ...]
+    commands: tuple[Command, ...]
+    parameters: tuple[Parameter, ...]
+    dynamics: Callable[[Named, Named, Named], Sequence[Any]]
+    cost: Callable[[Named, Named, Named], Any]
+    starts: Sampler
+    validation_starts: Sampler | None = None
+    knobs: tuple[Parameter, ...] = ()
+    constraints: Callable[[Named, Named, Named], Sequence[Any]] = lambda x, u, p: ()
+    end_at_goal: bool = False
+    failed: Callable[[Named], Any] = lambda x: 0
+    features: Callable[[Named], Sequence[Any]] | None = None
+    parking: Callable[[Named], Any] = lambda x: 0
+    arrived: Callable[[Named], Any] | None = None
+    mirrors: tuple[Mirror, ...] = ()
+    pose: tuple[str, ...] = ()
+    reach: float | None = None
+    imperfections: Imperfections | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickle the definition, without what was derived from it."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    def symbols(self) -> tuple[ca.SX, ca.SX, ca.SX, ca.SX]:
+        """Fresh vectors of states, commands, parameters and knobs."""
+        groups = self.states, self.commands, self.parameters, self.knobs
+        x, u, p, k = (ca.SX.sym(n, len(group)) for n, group in zip("xupk", groups, strict=True))
+        return x, u, p, k
+
+    @cached_property
+    def ideal(self) -> "Plant":
+        return replace(self, imperfections=None) if self.imperfections else self
+
+    @cached_property
+    def derivative(self) -> ca.Function:
+        """(x, u, p) -> dx/dt."""
+        return self._of_xup(self.dynamics)
+
+    @cached_property
+    def stage_constraints(self) -> ca.Function:
+        """(x, u, p) -> values that must not exceed zero."""
+        return self._of_xup(self.constraints)
+
+    @cached_property
+    def step(self) -> ca.Function:
+        """(x, u, p) -> x after `dt`, on the ideal model."""
+        x, u, p, _ = self.symbols()
+        h, end = self.dt / self.substeps, x
+        for _ in range(self.substeps):
+            k1 = self.derivative(end, u, p)
+            k2 = self.derivative(end + h / 2 * k1, u, p)
+            k3 = self.derivative(end + h / 2 * k2, u, p)
+            k4 = self.derivative(end + h * k3, u, p)
+            end = end + h / 6 * (k1 + k4 + 2 * (k2 + k3))
+        return function([x, u, p], [end])
+
+    @cached_property
+    def stage_cost(self) -> ca.Function:
+        """(x, u, k) -> cost."""
+        x, u, _, k = self.symbols()
+        cost = self.cost(named(self.states, x), named(self.commands, u), named(self.knobs, k))
+        return function([x, u, k], [cost])
+
+    def of_state(self, expression: Callable[[Named], Any]) -> ca.Function:
+        """x -> `expression`, such as `failed` or `parking`."""
+        x = self.symbols()[0]
+        return function([x], [expression(named(self.states, x))])
+
+    @cached_property
+    def network_features(self) -> ca.Function:
+        """x -> inputs for a network."""
+
+        def scaled(x: Named) -> list[Any]:
+            values = [(state, getattr(x, state.name)) for state in self.states]
+            waves = [wave(v) for state, v in values if state.angle for wave in (ca.sin, ca.cos)]
+            return [v / state.scale for state, v in values if not state.angle] + waves
+
+        return self.of_state(lambda x: column((self.features or scaled)(x)))
+
+    @cached_property
+    def world(self) -> ca.Function:
+        """(s, u, p, noise) -> s after `dt`, imperfections included. s is x, then hidden states."""
+        x, u, p, _ = self.symbols()
+        z, noise = self._hidden(), Noise()
+        low, high = self.command_bounds
+        clamped = ca.fmin(ca.fmax(u, low), high)
+        if self.imperfections is None:
+            end = self.step(x, clamped, p)
+        else:
+            x_end, z_end = self.imperfections.advance(
+                *(named(self.states, x), z, clamped, named(self.parameters, p), noise),
+                lambda applied: named(self.states, self.step(x, applied, p)),
+            )
+            end = ca.vertcat(self._vector(x_end), z_end)
+        return function([ca.vertcat(x, z), u, p, column(noise.symbols)], [end])
+
+    @cached_property
+    def sensors(self) -> ca.Function:
+        """(s, p, noise) -> the measured x."""
+        x, _, p, _ = self.symbols()
+        z, noise, measured = self._hidden(), Noise(), x
+        if self.imperfections is not None:
+            arguments = named(self.states, x), z, named(self.parameters, p), noise
+            measured = self._vector(self.imperfections.measure(*arguments))
+        return function([ca.vertcat(x, z), p, column(noise.symbols)], [measured])
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes whenever anything that training depends on does."""
+        graphs = [self.world, self.sensors, self.stage_cost, self.stage_constraints]
+        graphs += [self.network_features, self.of_state(self.parking), self.of_state(self.failed)]
+        starts = [self.sample_starts(np.random.default_rng(0), 4, v) for v in (False, True)]
+        data = [self.steps, self.states, self.commands, self.parameters, self.knobs, self.mirrors]
+        data += [self.end_at_goal, self.pose, np.round(starts, 9).tolist()]
+        text = repr(data) + "".join(graph.serialize() for graph in graphs)
+        return hashlib.sha256(text.encode()).hexdigest()
+
+    @property
+    def command_bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.array([c.low for c in self.commands]), np.array([c.high for c in self.commands])
+
+    @property
+    def state_scales(self) -> np.ndarray:
+        return np.array([state.scale for state in self.states])
+
+    def sample_starts(
+        self, rng: np.random.Generator, n: int, validation: bool = False
+    ) -> np.ndarray:
+        return ((validation and self.validation_starts) or self.starts)(rng, n)
+
+    def sample_parameters(self, rng: np.random.Generator, n: int) -> np.ndarray:
+        return sample(self.parameters, rng, n)
+
+    def nominal_parameters(self, n: int = 1) -> np.ndarray:
+        return nominal(self.parameters, n)
+
+    def with_values(self, parameters: np.ndarray, values: Mapping[str, Any]) -> np.ndarray:
+        """A copy of `parameters` (n, count) with some set by name, to a number or to n numbers."""
+        return with_values(self.parameters, parameters, values)
+
+    def _of_xup(self, expressions: Callable[[Named, Named, Named], Sequence[Any]]) -> ca.Function:
+        x, u, p, _ = self.symbols()
+        groups = named(self.states, x), named(self.commands, u), named(self.parameters, p)
+        return function([x, u, p], [column(expressions(*groups))])
+
+    def _hidden(self) -> ca.SX:
+        return ca.SX.sym("z", self.imperfections.size if self.imperfections else 0)
+
+    def _vector(self, x: Named) -> ca.SX:
+        return column([getattr(x, state.name) for state in self.states])

@@ -1,0 +1,66 @@
+"""Equations of motion of the two-wheeled balancing robot."""
+
+from typing import Any
+
+import casadi as ca
+
+from doi_core.plant import Named
+
+GRAVITY = 9.81
+
+
+def wheel_speeds(x: Named, p: Named) -> tuple[Any, Any]:
+    """Left and right, relative to the body [rad/s]."""
+    turn = p.track / 2 * x.yaw_rate
+    left, right = ((x.speed + side * turn) * (1 / p.wheel_radius) for side in (-1, 1))
+    return left - x.tilt_rate, right - x.tilt_rate
+
+
+def wheel_torque(duty: Any, speed: Any, side: int, p: Named) -> Any:
+    """A DC motor less Stribeck friction [N m]. `side` is -1 on the left and 1 on the right."""
+    strength = p.stall_torque * (1 + side * p.motor_imbalance)
+    drive = strength * (duty * (1 - p.battery_sag) - speed * (1 / p.no_load_speed))
+    return drive - p.friction * ca.tanh(2 * speed) * ca.exp(-0.4 * speed**2)
+
+
+def loaded_body(p: Named) -> tuple[Any, Any, Any]:
+    """Mass, and its first and second moments of height over the axle, with the point payload."""
+    load = p.payload * p.body_mass
+    return (
+        p.body_mass + load,
+        p.body_mass * p.com_height + load * p.payload_height,
+        p.body_mass * p.com_height**2 + load * p.payload_height**2,
+    )
+
+
+def accelerations(x: Named, left: Any, right: Any, p: Named) -> tuple[Any, Any, Any]:
+    """Of tilt, speed and yaw, under these wheel torques. The wheels roll without slip."""
+    mass, moment, second_moment = loaded_body(p)
+    sin, cos, half_track = ca.sin(x.tilt), ca.cos(x.tilt), p.track / 2
+    rolling = p.wheel_mass + p.wheel_inertia_spin / p.wheel_radius**2
+    skew = p.inertia_xx - p.inertia_zz + second_moment
+
+    pitch_inertia, coupling, drive_mass = (
+        p.inertia_yy + second_moment,
+        moment * cos,
+        mass + 2 * rolling,
+    )
+    pitch = -(left + right) + moment * GRAVITY * sin + skew * sin * cos * x.yaw_rate**2
+    drive = (left + right) * (1 / p.wheel_radius) + moment * sin * (x.tilt_rate**2 + x.yaw_rate**2)
+    inverse = 1 / (pitch_inertia * drive_mass - coupling**2)
+
+    upright = p.inertia_zz + 2 * p.wheel_inertia_turn + 2 * half_track**2 * rolling
+    turn = half_track / p.wheel_radius * (right - left)
+    turn -= sin * x.yaw_rate * (2 * skew * cos * x.tilt_rate + moment * x.speed)
+    return (
+        (drive_mass * pitch - coupling * drive) * inverse,
+        (pitch_inertia * drive - coupling * pitch) * inverse,
+        turn / (upright + skew * sin**2),
+    )
+
+
+def dynamics(x: Named, u: Named, p: Named) -> list[Any]:
+    left, right = wheel_speeds(x, p)
+    torques = wheel_torque(u.left, left, -1, p), wheel_torque(u.right, right, 1, p)
+    travel = [x.speed * ca.cos(x.yaw), x.speed * ca.sin(x.yaw)]
+    return [*travel, x.yaw_rate, x.tilt_rate, *accelerations(x, *torques, p)]

@@ -1,0 +1,150 @@
+"""Running a trained policy, which is one ONNX file."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+from numpy.typing import ArrayLike
+
+from doi_core.errors import InputError
+from doi_core.variables import Command, Parameter, State, nominal, with_values
+
+FORMAT_VERSION = 1
+SHIPPED_FOLDER = Path(__file__).parent / "policies"
+MAX_FILE_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class PolicyInfo:
+    """What a policy file says of itself. `parameters` and `knobs` hold the trained ranges."""
+
+    plant: str
+    dt: float
+    states: tuple[State, ...]
+    commands: tuple[Command, ...]
+    parameters: tuple[Parameter, ...]
+    knobs: tuple[Parameter, ...]
+    reach: float | None
+    weights: int
+    command_line: str
+    seed: int
+
+    def to_metadata(self) -> dict[str, str]:
+        data = asdict(self)
+        for parameter in data["parameters"] + data["knobs"]:
+            del parameter["limits"]
+        return {"doi_format": str(FORMAT_VERSION), "doi_info": json.dumps(data)}
+
+    @classmethod
+    def from_metadata(cls, metadata: Mapping[str, str]) -> "PolicyInfo":
+        data = json.loads(metadata["doi_info"])
+        data["states"] = tuple(State(**state) for state in data["states"])
+        data["commands"] = tuple(Command(**command) for command in data["commands"])
+        for key in ("parameters", "knobs"):
+            data[key] = tuple(Parameter(**p, limits=(p["low"], p["high"])) for p in data[key])
+        return cls(**data)
+
+
+def shipped_policies() -> list[str]:
+    return sorted(path.stem for path in SHIPPED_FOLDER.glob("*.onnx"))
+
+
+class Policy:
+    """A feedback law with memory. It keeps no state of its own, so threads may share one."""
+
+    def __init__(self, model: bytes, origin: str = "The policy") -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        except Exception:  # onnxruntime's errors share no other base
+            raise InputError(f"{origin} is not an ONNX file, or is cut off.") from None
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        version = metadata.get("doi_format")
+        if version not in (None, str(FORMAT_VERSION)):
+            raise InputError(
+                f"{origin} has format version {version}, and this release reads version"
+                f" {FORMAT_VERSION}. Upgrade to run it."
+            )
+        try:
+            self.info = PolicyInfo.from_metadata(metadata)
+        except (KeyError, TypeError, ValueError):
+            raise InputError(f"{origin} is an ONNX file, but not one from `doi train`.") from None
+        self.model = model
+        self._sizes = {given.name: given.shape[1] for given in self._session.get_inputs()}
+
+    @classmethod
+    def load(cls, source: str | Path) -> "Policy":
+        """A shipped policy by name, or the file at a path."""
+        shipped = shipped_policies()
+        path = SHIPPED_FOLDER / f"{source}.onnx" if source in shipped else Path(source).expanduser()
+        try:
+            with path.open("rb") as file:
+                model = file.read(MAX_FILE_BYTES + 1)
+        except OSError as error:
+            raise InputError(
+                f"Cannot read the policy '{source}': {error.strerror}."
+                f" Use {', '.join(shipped)} or the path of a .onnx file."
+            ) from None
+        if len(model) > MAX_FILE_BYTES:
+            raise InputError(f"{path} is over {MAX_FILE_BYTES >> 20} MB, the limit for a policy.")
+        return cls(model, str(path))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Policy, (self.model,)
+
+    @property
+    def dt(self) -> float:
+        return self.info.dt
+
+    @property
+    def reach(self) -> float:
+        """The distance from the goal that it was trained for [m]."""
+        return self.info.reach or np.inf
+
+    @property
+    def is_oracle(self) -> bool:
+        """Whether it must be told the plant's true parameters."""
+        return "parameters" in self._sizes
+
+    def initial_memory(self, count: int = 1) -> np.ndarray:
+        return np.zeros((count, self._sizes.get("memory", 0)), np.float32)
+
+    def step(
+        self, states: ArrayLike, memory: np.ndarray, lam: ArrayLike = 0.0, **knobs: ArrayLike
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Commands (n, commands) and the next memory, for `states` (n, states) in the goal's frame.
+
+        `lam` and other knobs are each a number or n numbers. A plant without λ ignores `lam`.
+        """
+        states = np.asarray(states, np.float32)
+        if states.shape != (len(memory), len(self.info.states)):
+            names = ", ".join(state.name for state in self.info.states)
+            raise InputError(
+                f"The states have shape {states.shape}. Give {len(memory)} rows, as the memory has,"
+                f" of: {names}."
+            )
+        if any(knob.name == "lambda" for knob in self.info.knobs):
+            knobs["lambda"] = lam
+        table = with_values(self.info.knobs, nominal(self.info.knobs, len(states)), knobs)
+        return self.run(states, memory, table)
+
+    def run(
+        self,
+        states: np.ndarray,
+        memory: np.ndarray,
+        knobs: np.ndarray,
+        parameters: np.ndarray | None = None,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The bare graph: all arrays are (n, size). Only an oracle reads `parameters`."""
+        if self.is_oracle and parameters is None:
+            raise InputError("This is an oracle, which needs the true parameters. Use policy.onnx.")
+        given = {"state": states, "memory": memory, "knobs": knobs, "parameters": parameters}
+        feed = {name: np.asarray(given[name], np.float32) for name in self._sizes}
+        commands, *remembered = self._session.run(None, feed)
+        return commands.astype(float), remembered[0] if remembered else memory

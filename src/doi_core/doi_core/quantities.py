@@ -1,0 +1,122 @@
+"""Measured quantities as people write them: `1.76`, `70 mm ± 20%`, `{value: 1, low: 0, high: 3}`."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+UNITS: dict[str, dict[str, float]] = {
+    "kg": {"kg": 1, "g": 1e-3},
+    "m": {"m": 1, "cm": 1e-2, "mm": 1e-3, "in": 0.0254},
+    "kg*m^2": {"kg*m^2": 1, "kg*cm^2": 1e-4, "g*cm^2": 1e-7},
+    "V": {"V": 1},
+    "N*m": {"N*m": 1, "mN*m": 1e-3, "N*cm": 1e-2, "kg*cm": 0.0980665, "oz*in": 0.00706155},
+    "rad/s": {"rad/s": 1, "rpm": math.pi / 30, "deg/s": math.pi / 180},
+    "s": {"s": 1, "ms": 1e-3},
+    "rad": {"rad": 1, "deg": math.pi / 180},
+    "m/s": {"m/s": 1},
+    "": {"%": 0.01},
+}
+
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_AMOUNT = re.compile(rf"\s*({_NUMBER})\s*([^\d\s.,].*?)?\s*")
+_PLUS_MINUS = re.compile(r"±|\+/-|\+-")
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A best value in SI units, and the range in which the true one lies."""
+
+    value: float
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, value: float, spread: float) -> "Quantity":
+        """Within ± `spread`, a fraction of the value."""
+        return cls(value, value - abs(value) * spread, value + abs(value) * spread)
+
+    def __mul__(self, other: "Quantity | float") -> "Quantity":
+        """The product of quantities that are not negative."""
+        o = other if isinstance(other, Quantity) else Quantity(other, other, other)
+        return Quantity(self.value * o.value, self.low * o.low, self.high * o.high)
+
+
+@dataclass(frozen=True)
+class Measure:
+    """How to read one quantity.
+
+    A value outside [`least`, `most`] is taken for a mistake of units. One without an uncertainty
+    gets ± `spread` of itself. `needs_unit` is for quantities whose usual units look alike.
+    """
+
+    unit: str
+    least: float
+    most: float
+    spread: float = 0.0
+    needs_unit: bool = False
+
+    def __call__(self, written: Any) -> Quantity:
+        if isinstance(written, Quantity):
+            return written
+        if isinstance(written, dict):
+            if set(written) != {"value", "low", "high"}:
+                raise ValueError(f"has the keys {list(written)}; give value, low and high")
+            quantity = Quantity(*(self.number(written[key]) for key in ("value", "low", "high")))
+        else:
+            quantity = self._from_text(str(written))
+        if not quantity.low <= quantity.value <= quantity.high:
+            raise ValueError(f"is {written}, but needs low <= value <= high")
+        if self.least > 0 >= quantity.low:
+            raise ValueError(f"is {written}, whose uncertainty reaches zero; narrow it")
+        floor = -math.inf if self.least < 0 else 0.0
+        return Quantity(quantity.value, max(quantity.low, floor), quantity.high)
+
+    def number(self, written: Any) -> float:
+        """A plain amount within the plausible range, in SI units."""
+        amount, unit = self._split(str(written))
+        return self._plausible(amount * self._factor(unit), written)
+
+    def _from_text(self, text: str) -> Quantity:
+        first, *rest = _PLUS_MINUS.split(text, maxsplit=1)
+        if not rest:
+            quantity = Quantity.around(self.number(first), self.spread)
+            return Quantity(quantity.value, quantity.low, min(quantity.high, self.most))
+        (amount, unit), (error, error_unit) = self._split(first), self._split(rest[0])
+        relative = error_unit == "%" and unit != "%"
+        unit = unit or ("" if relative else error_unit)
+        value = self._plausible(amount * self._factor(unit), text)
+        width = abs(value) * error / 100 if relative else error * self._factor(error_unit or unit)
+        self._plausible(value + width, text)
+        return Quantity(value, value - width, value + width)
+
+    def _split(self, text: str) -> tuple[float, str]:
+        match = _AMOUNT.fullmatch(text.replace("\N{MINUS SIGN}", "-"))
+        if match is None:
+            example = f"{self.most / 2:g} {self.unit}".strip()
+            raise ValueError(f"is '{text.strip()}'; write a number like '{example}', with a point")
+        return float(match[1]), match[2] or ""
+
+    def _factor(self, unit: str) -> float:
+        if not unit and not self.needs_unit:
+            return 1.0
+        for name, factor in UNITS[self.unit].items():
+            if _plain(name) == _plain(unit):
+                return factor
+        cause = f"has the unit '{unit}'" if unit else "has no unit"
+        raise ValueError(f"{cause}; use {', '.join(UNITS[self.unit])}")
+
+    def _plausible(self, value: float, written: Any) -> float:
+        if not self.least <= value <= self.most:
+            raise ValueError(
+                f"is {written}, which is {value:g} {self.unit}".rstrip()
+                + f"; expected {self.least:g} to {self.most:g} {self.unit}".rstrip()
+                + f". If the unit is another, name it: {', '.join(UNITS[self.unit])}"
+            )
+        return value
+
+
+def _plain(unit: str) -> str:
+    """'kgf·cm', 'kg.cm' and 'kg cm' are one unit."""
+    unit = unit.replace("²", "2").replace("°", "deg").lower().replace("kgf", "kg")
+    return re.sub(r"[\s*·⋅.^-]", "", unit)

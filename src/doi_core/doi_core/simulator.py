@@ -1,0 +1,65 @@
+"""Any number of copies of a plant, stepped together by compiled code."""
+
+import numpy as np
+
+from doi_core.compiled import Program, compile_function, from_lanes, lane_zeros, to_lanes
+from doi_core.plant import Plant
+
+
+class Simulator:
+    """`starts` is (n, states) and `parameters` is (n, parameters). `seed` fixes the noise."""
+
+    def __init__(
+        self, plant: Plant, starts: np.ndarray, parameters: np.ndarray, seed: int = 0
+    ) -> None:
+        self.plant = plant
+        self._count, self._size = len(starts), len(plant.states)
+        self._rng = np.random.default_rng(seed)
+        self._world = lane_zeros(self._count, plant.world.size1_in(0))
+        self._commands = lane_zeros(self._count, len(plant.commands))
+        self._parameters = to_lanes(parameters)
+        self._measured = lane_zeros(self._count, self._size)
+        self._noise = [
+            lane_zeros(self._count, plant.world.size1_in(3)),
+            lane_zeros(self._count, plant.sensors.size1_in(2)),
+        ]
+        stepped = [self._world, self._commands, self._parameters, self._noise[0], self._world]
+        sensed = [self._world, self._parameters, self._noise[1], self._measured]
+        self._step = Program([(compile_function(plant.world), stepped)], len(self._world))
+        self._sense = Program([(compile_function(plant.sensors), sensed)], len(self._world))
+        self.state = starts
+        self._draw_noise()
+
+    @property
+    def state(self) -> np.ndarray:
+        """A copy of the true states, (n, states). Assign to move the plants."""
+        return from_lanes(self._world[:, : self._size], self._count)
+
+    @state.setter
+    def state(self, states: np.ndarray) -> None:
+        self._world[:, : self._size] = to_lanes(np.asarray(states, float))
+
+    @property
+    def parameters(self) -> np.ndarray:
+        """A copy of the parameters, (n, parameters). Assign to change them mid-run."""
+        return from_lanes(self._parameters, self._count)
+
+    @parameters.setter
+    def parameters(self, parameters: np.ndarray) -> None:
+        self._parameters[...] = to_lanes(parameters)
+
+    @property
+    def measured(self) -> np.ndarray:
+        """What the sensors report, (n, states)."""
+        self._sense()
+        return from_lanes(self._measured, self._count)
+
+    def step(self, commands: np.ndarray) -> None:
+        """Advance by `plant.dt` under `commands` (n, commands), clamped to their range."""
+        self._commands[...] = to_lanes(np.asarray(commands, float))
+        self._step()
+        self._draw_noise()
+
+    def _draw_noise(self) -> None:
+        for noise in self._noise:
+            self._rng.random(out=noise)

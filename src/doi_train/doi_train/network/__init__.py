@@ -1,0 +1,1 @@
+"""Networks: their shape, compiled gradients through time, and the ONNX file."""

@@ -1,0 +1,102 @@
+"""A network as one ONNX file, with its features, clamping and memory inside the graph."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from doi_core.compiled.graph import translate
+from doi_core.policy import Policy, PolicyInfo
+from doi_train.network.model import Network
+
+_OPSET, _IR_VERSION = 17, 8
+_SAME = "Add Sub Mul Div Neg Sqrt Exp Log Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Pow Sign Floor"
+_RENAMED = {"fabs": "Abs", "fmin": "Min", "fmax": "Max", "inv": "Reciprocal", "constpow": "Pow"}
+
+
+class _Graph:
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[onnx.TensorProto] = []
+        self._names = map("v{}".format, itertools.count())
+
+    def node(self, operator: str, *inputs: str, name: str = "", **attributes: Any) -> str:
+        name = name or next(self._names)
+        self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        return name
+
+    def constant(self, value: Any, dtype: type = np.float32) -> str:
+        self.constants.append(numpy_helper.from_array(np.asarray(value, dtype), next(self._names)))
+        return str(self.constants[-1].name)
+
+    def columns(self, source: str, start: int, stop: int) -> str:
+        return self.node("Gather", source, self.constant(range(start, stop), np.int64), axis=1)
+
+    def operations(self) -> dict[str, Callable[..., str]]:
+        def bind(operator: str) -> Callable[..., str]:
+            return lambda *inputs: self.node(operator, *inputs)
+
+        names = {name.lower(): name for name in _SAME.split()} | _RENAMED
+        return {name: bind(operator) for name, operator in names.items()} | {
+            "sq": lambda a: self.node("Mul", a, a),
+            "twice": lambda a: self.node("Add", a, a),
+        }
+
+
+def export(network: Network, command_line: str = "", seed: int = 0) -> Policy:
+    """Inputs `state`, `knobs`, `memory` and an oracle's `parameters`, each float32 (n, size).
+
+    Outputs `command` and `next_memory`. Those of size zero are left out.
+    """
+    shape, graph = network.architecture, _Graph()
+    plant, count = shape.plant, len(shape.plant.commands)
+    sources = ["state", "knobs", "parameters"]
+    [features] = translate(
+        shape.features,
+        lambda i, k: graph.columns(sources[i], k, k + 1),
+        graph.constant,
+        graph.operations(),
+    )
+    value = graph.node("Concat", *features, *["memory"] * bool(shape.memory_size), axis=1)
+    for k in range(0, len(network.weights), 2):
+        value = graph.node("Tanh", value) if k else value
+        value = graph.node(
+            "Gemm", value, *map(graph.constant, network.weights[k : k + 2]), transB=1
+        )
+
+    unit = graph.node("Clip", graph.columns(value, 0, count), graph.constant(-1), graph.constant(1))
+    middle, half = map(graph.constant, shape.command_scale)
+    graph.node("Add", graph.node("Mul", unit, half), middle, name="command")
+    if shape.memory_size:
+        cells = graph.columns("memory", 0, shape.cells)
+        target = graph.node("Tanh", graph.columns(value, count, count + shape.cells))
+        change = graph.node("Mul", graph.node("Sub", target, cells), graph.constant(shape.rates))
+        older = graph.columns("memory", shape.cells, shape.memory_size - count)
+        past = [unit, older][: shape.history]
+        graph.node("Concat", graph.node("Add", cells, change), *past, axis=1, name="next_memory")
+
+    inputs = {"state": len(plant.states), "knobs": len(plant.knobs), "memory": shape.memory_size}
+    inputs["parameters"] = len(plant.parameters) * shape.told
+    ports = map(_ports, (inputs, {"command": count, "next_memory": shape.memory_size}))
+    model = helper.make_model(
+        helper.make_graph(graph.nodes, "policy", *ports, initializer=graph.constants),
+        opset_imports=[helper.make_opsetid("", _OPSET)],
+        ir_version=_IR_VERSION,
+        producer_name="doi",
+    )
+    variables = plant.states, plant.commands, plant.parameters, plant.knobs
+    made = network.weight_count, command_line, seed
+    info = PolicyInfo(plant.name, plant.dt, *variables, plant.reach, *made)
+    helper.set_model_props(model, info.to_metadata())
+    return Policy(model.SerializeToString())
+
+
+def _ports(sizes: dict[str, int]) -> list[onnx.ValueInfoProto]:
+    return [
+        helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["n", size])
+        for name, size in sizes.items()
+        if size
+    ]

@@ -1,0 +1,117 @@
+"""A control network: features in, a stack of dense tanh layers, commands and memory out."""
+
+import itertools
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from types import SimpleNamespace
+
+import casadi as ca
+import numpy as np
+
+from doi_core.compiled import function
+from doi_core.plant import Plant, column
+from doi_core.variables import Parameter
+
+_SLOWEST_MEMORY = 100  # [steps]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """The recurrence runs through all layers: the last gives the commands and `cells` targets z,
+
+        h' = h + rate (tanh z - h),
+
+    with fixed rates from 1 down to 1/100, so that some cells differentiate and others average.
+    The memory is h, then the last `history` commands. An oracle is `told` the parameters.
+    """
+
+    plant: Plant
+    hidden: tuple[int, ...]
+    cells: int = 0
+    history: int = 0
+    told: bool = False
+
+    @classmethod
+    def oracle(cls, plant: Plant) -> "Architecture":
+        return cls(plant.ideal, (96, 96, 64), told=True)
+
+    @classmethod
+    def student(cls, plant: Plant) -> "Architecture":
+        """Remembers every command that may still be on its way to the motors."""
+        latest = SimpleNamespace(**{p.name: p.high for p in plant.parameters})
+        latency = plant.imperfections.latency(latest) if plant.imperfections else 0.0
+        return cls(plant, (96, 80, 64), cells=24, history=min(6, 1 + int(latency / plant.dt)))
+
+    @property
+    def memory_size(self) -> int:
+        return self.cells + self.history * len(self.plant.commands)
+
+    @property
+    def rates(self) -> np.ndarray:
+        return np.geomspace(1, 1 / _SLOWEST_MEMORY, self.cells)
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        inputs = self.features.size1_out(0) + self.memory_size
+        return inputs, *self.hidden, len(self.plant.commands) + self.cells
+
+    @cached_property
+    def features(self) -> ca.Function:
+        """(measured x, k, p) -> the inputs apart from the memory."""
+        plant = self.plant
+        x, u, p, k = plant.symbols()
+        inputs = [plant.network_features(x), *_scaled(plant.knobs, k)]
+        if self.told:
+            used = ca.which_depends(plant.step(x, u, p), p, 1, False) if p.numel() else []
+            told = [i for i, flag in enumerate(used) if flag]
+            inputs += _scaled(tuple(plant.parameters[i] for i in told), p[told])
+        return function([x, k, p], [column(inputs)])
+
+    def act(self, outputs: ca.SX, memory: ca.SX) -> tuple[ca.SX, ca.SX]:
+        """The commands and the next memory, from the last layer."""
+        count = len(self.plant.commands)
+        unit, h = ca.fmin(ca.fmax(outputs[:count], -1), 1), memory[: self.cells, 0]
+        h = h + self.rates * (ca.tanh(outputs[count:, 0]) - h) if self.cells else h
+        past = ca.vertcat(unit, memory[self.cells :, 0])[: self.history * count, 0]
+        middle, half = self.command_scale
+        return middle + half * unit, column([h, past])
+
+    @property
+    def command_scale(self) -> tuple[np.ndarray, np.ndarray]:
+        """A command is middle + half * output."""
+        low, high = self.plant.command_bounds
+        return (low + high) / 2, (high - low) / 2
+
+
+def _scaled(parameters: tuple[Parameter, ...], values: ca.SX) -> list[ca.SX]:
+    """Those that vary, each mapped to [-1, 1]."""
+    varying = [(k, p) for k, p in enumerate(parameters) if p.high > p.low]
+    return [(2 * values[k] - p.low - p.high) * (1 / (p.high - p.low)) for k, p in varying]
+
+
+@dataclass(frozen=True)
+class Network:
+    """`weights` holds a matrix (outputs, inputs) and a bias for each layer, in single precision."""
+
+    architecture: Architecture
+    weights: list[np.ndarray]
+
+    @classmethod
+    def random(cls, architecture: Architecture, rng: np.random.Generator) -> "Network":
+        weights = []
+        for inputs, outputs in itertools.pairwise(architecture.sizes):
+            weights += [
+                rng.normal(0, 0.8 / math.sqrt(inputs), (outputs, inputs)),
+                np.zeros(outputs),
+            ]
+        weights[-2][: len(architecture.plant.commands)] *= 0.1
+        weights[0][:, architecture.sizes[0] - architecture.memory_size :] *= 0.3
+        return cls(architecture, [array.astype(np.float32) for array in weights])
+
+    def copy(self) -> "Network":
+        return replace(self, weights=[array.copy() for array in self.weights])
+
+    @property
+    def weight_count(self) -> int:
+        return sum(array.size for array in self.weights)

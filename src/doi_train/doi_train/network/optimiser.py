@@ -1,0 +1,36 @@
+"""Gradient steps on a network's weights."""
+
+import numpy as np
+import torch
+from pytorch_optimizer import SOAP
+
+_WARM_UP = 50  # [updates]
+
+
+class Optimiser:
+    """SOAP, which is Adam in the eigenbasis of each layer's gradients.
+
+    The rate goes in a straight line between the two `rates`, after a short warm-up.
+    A gradient far longer than its predecessors is shortened, and one that is not finite ignored.
+    """
+
+    def __init__(self, weights: list[np.ndarray], rates: tuple[float, float], updates: int) -> None:
+        self._tensors = [torch.from_numpy(array) for array in weights]
+        self._soap = SOAP(
+            self._tensors, rates[0], betas=(0.9, 0.99), weight_decay=0.0, precondition_frequency=20
+        )
+        self._rates, self._updates, self._done = rates, updates, 0
+        self._usual_length = 0.0
+
+    def step(self, gradient: list[np.ndarray]) -> None:
+        self._done += 1
+        length = float(np.sqrt(sum(np.square(part, dtype=float).sum() for part in gradient)))
+        if not 0 < length < np.inf:
+            return
+        allowed = min(length, 2 * self._usual_length or length)
+        self._usual_length = 0.95 * (self._usual_length or allowed) + 0.05 * allowed
+        rate = np.interp(self._done, [0, self._updates], self._rates)
+        self._soap.param_groups[0]["lr"] = float(rate) * min(1, self._done / _WARM_UP)
+        for tensor, part in zip(self._tensors, gradient, strict=True):
+            tensor.grad = torch.from_numpy(part * np.float32(allowed / length))
+        self._soap.step()

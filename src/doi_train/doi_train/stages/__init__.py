@@ -1,0 +1,1 @@
+"""The stages of training, in order: oracle, imitation (DOI), refinement."""

@@ -1,0 +1,69 @@
+"""Refinement: gradients of the true cost, through the simulator, into the network."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from doi_core.plant import Plant
+from doi_core.variables import nominal
+from doi_train.network.loops import Prices
+from doi_train.network.model import Network
+from doi_train.network.optimiser import Optimiser
+from doi_train.stages.episodes import Episodes
+
+
+def prices_for(plant: Plant) -> Prices:
+    """In proportion to what a step costs at a typical start, so that no plant needs tuning."""
+    starts, knobs = plant.sample_starts(np.random.default_rng(0), 256), nominal(plant.knobs, 1).T
+    away = float(
+        (plant.stage_cost(starts.T, 0, knobs) - plant.stage_cost(0, 0, knobs)).full().mean()
+    )
+    return Prices(
+        parking=1.0,
+        roughness=away * (1.0 if plant.imperfections else 0.1),
+        violation=away,
+        failure=10 * away,
+        steepest=2 * away * plant.steps,
+    )
+
+
+def refine(
+    network: Network,
+    rng: np.random.Generator,
+    updates: int,
+    rates: tuple[float, float],
+    batch: int = 64,
+    progress: Callable[[int], object] = lambda count: None,
+    prices: Prices | None = None,
+) -> Network:
+    """A copy of `network` after `updates` steps, each on `batch` whole episodes."""
+    network = network.copy()
+    episodes, optimiser = Episodes(network, batch, rng), Optimiser(network.weights, rates, updates)
+    prices = prices or prices_for(episodes.plant)
+    slopes = _cost_slopes(network, rng)
+    for _ in range(updates):
+        weights = np.exp(-episodes.knobs @ slopes)
+        _, ends, gradient = episodes.unroll.gradient(
+            *episodes.arguments(prices, weights / weights.mean())
+        )
+        optimiser.step(gradient)
+        episodes.renew(ends)
+        progress(1)
+    return network
+
+
+def _cost_slopes(network: Network, rng: np.random.Generator) -> np.ndarray:
+    """How the log of an episode's cost grows with each knob. Dividing that out keeps the
+    expensive end of a knob from drowning the rest."""
+    episodes = Episodes(network, 512, rng)
+    costs = episodes.unroll.run(*episodes.arguments(Prices()))[0]
+    usable = np.isfinite(costs) & (costs > 0)
+    design = np.column_stack([episodes.knobs, np.ones(len(costs))])[usable]
+    return np.linalg.lstsq(design, np.log(costs[usable]), rcond=None)[0][:-1]
+
+
+def validation_score(network: Network, count: int) -> float:
+    """The mean refinement loss on fixed episodes that no stage trains on. Lower is better."""
+    episodes = Episodes(network, count, np.random.default_rng([0, 0xDA7A]))
+    losses = episodes.unroll.run(*episodes.arguments(prices_for(episodes.plant)))[0]
+    return float(np.nan_to_num(losses.mean(), nan=np.inf))
