@@ -1,0 +1,1 @@
+"""A simulated robot behind a pseudo-terminal, for rehearsing the hardware path."""

@@ -1,0 +1,109 @@
+"""What lies between the body and the board's pins: IMU, encoders, battery and motor drivers."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from transforms3d.euler import euler2mat
+
+from doi_core.arming import GRAVITY
+from doi_core.robot import Robot
+from doi_sim.virtual_teensy.body import Body
+
+GYRO_NOISE = math.radians(0.05)  # [rad/s] RMS of an MPU6050 at rest
+ACCEL_NOISE = 0.03  # [m/s²] likewise
+VIBRATION = 0.3  # [m/s²] RMS that running motors add
+SAG = 0.03  # of the battery's voltage, with both motors at full duty
+
+_AXES = {
+    f"{sign}{name}": float(f"{sign}1") * np.eye(3)[i]
+    for i, name in enumerate("xyz")
+    for sign in "+-"
+}
+
+
+class Electronics:
+    """Wired as the robot file says, but for `faults`."""
+
+    def __init__(self, robot: Robot, body: Body, rng: np.random.Generator) -> None:
+        self.faults: frozenset[str] = frozenset()
+        self.gyro_bias = np.radians(rng.uniform(-20, 20, 3))  # the MPU6050's whole tolerance
+        self.accel_offset = np.zeros(3)  # [m/s²]
+        self.wiring = robot.hardware
+        self._robot, self._body, self._rng = robot, body, rng
+        self._load = 0.0  # the motors' mean duty
+
+    def battery(self) -> float:
+        """[V]"""
+        charge = 0.95 if "low_battery" in self.faults else 1.15
+        return self.wiring.battery_low * charge * (1 - SAG * self._load)
+
+    def drive(self, duties: Sequence[float]) -> np.ndarray:
+        """The board's duties by channel -> left and right, as shares of the rated voltage."""
+        self._load = (abs(duties[0]) + abs(duties[1])) / 2
+        volts = np.array(duties)[self._order("motor")] * self._signs("motor") * self.battery()
+        return volts / self._robot.motors.voltage.value
+
+    def encoders(self) -> list[int]:
+        """Counts by channel."""
+        turns = self._body.wheel_angles * self._signs("encoder") / math.tau
+        counts = turns[self._order("encoder")] * self._robot.sensors.encoder_counts
+        return [math.floor(count) for count in counts]
+
+    def imu(self) -> tuple[np.ndarray, np.ndarray]:
+        """Accelerometer [m/s²] and gyro [rad/s] in the chip's axes.
+
+        Both are means over the last step, which delays them as the chip's 4.8 ms filter does.
+        """
+        body = self._body
+        middle = (body.state + body.previous) / 2
+        world_from_body = euler2mat(0, middle[3], middle[2])
+        force = (self._velocity(body.state) - self._velocity(body.previous)) / body.dt
+        force[2] += GRAVITY
+        yaw_rate, tilt_rate = (body.state - body.previous)[2:4] / body.dt
+        spin = world_from_body[:, 1] * tilt_rate + [0, 0, yaw_rate]
+
+        chip_from_world = self._chip_from_body() @ world_from_body.T
+        running = self._load > 0
+        accel_noise = ACCEL_NOISE + running * VIBRATION
+        gyro_noise = GYRO_NOISE + running * body.parameters["gyro_noise"]
+        return (
+            chip_from_world @ force + self._rng.normal(self.accel_offset, accel_noise),
+            chip_from_world @ spin + self._rng.normal(self.gyro_bias, gyro_noise),
+        )
+
+    def tilt_error(self) -> float:
+        """[rad] that the IMU leans forward when the robot is at its balance point."""
+        return self.wiring.balance_tilt + self._body.parameters["tilt_offset"]
+
+    def _velocity(self, state: np.ndarray) -> np.ndarray:
+        """Of the IMU, in the world's axes."""
+        _, _, yaw, tilt, tilt_rate, speed, yaw_rate = state
+        height = self.wiring.imu_height
+        ahead = speed + height * math.cos(tilt) * tilt_rate
+        left = height * math.sin(tilt) * yaw_rate
+        cos, sin = math.cos(yaw), math.sin(yaw)
+        up = -height * math.sin(tilt) * tilt_rate
+        return np.array([cos * ahead - sin * left, sin * ahead + cos * left, up])
+
+    def _chip_from_body(self) -> np.ndarray:
+        forward, up = _AXES[self.wiring.imu_forward], _AXES[self.wiring.imu_up]
+        left = np.cross(up, forward)
+        if "turned_imu" in self.faults:
+            forward, left = -left, forward
+        if "flipped_imu" in self.faults:
+            left, up = -left, -up
+        return np.column_stack([forward, left, up]) @ euler2mat(0, -self.tilt_error(), 0)
+
+    def _order(self, part: str) -> list[int]:
+        swapped = getattr(self.wiring, f"swap_{part}s") != (f"swapped_{part}s" in self.faults)
+        return [1, 0] if swapped else [0, 1]
+
+    def _signs(self, part: str) -> list[int]:
+        signs = []
+        for name in (f"left_{part}", f"right_{part}"):
+            backwards = getattr(self.wiring, f"reverse_{name}") != (
+                f"reversed_{name}" in self.faults
+            )
+            signs.append(0 if f"dead_{name}" in self.faults else -1 if backwards else 1)
+        return signs

@@ -1,0 +1,104 @@
+"""The node /virtual_teensy."""
+
+import threading
+from pathlib import Path
+
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from std_srvs.srv import Trigger
+
+from doi_core.errors import InputError
+from doi_msgs.srv import Push
+from doi_ros import topics
+from doi_ros.parameters import Parameters
+from doi_ros.running import run_node, wall_timer
+from doi_ros.settings import ROBOT, Setting
+from doi_sim.settings import SEED
+from doi_sim.virtual_teensy.faults import FAULTS, checked
+from doi_sim.virtual_teensy.teensy import PROTOCOLS, VirtualTeensy
+from doi_sim.world import MAX_PUSH
+
+SETTINGS = (
+    ROBOT,
+    Setting("port", "", "Where to create the link to the virtual serial port."),
+    Setting("protocol", "framed", "The firmware to run.", choices=PROTOCOLS),
+    SEED,
+    Setting("faults", "", f"Any of these, with commas: {', '.join(FAULTS)}.", live=True),
+)
+
+
+def _names(text: str) -> list[str]:
+    return [name for name in text.replace(",", " ").split() if name != "none"]
+
+
+class VirtualTeensyNode(Node):
+    def __init__(self) -> None:
+        super().__init__("virtual_teensy")
+        parameters = Parameters(self, *SETTINGS)
+        if not parameters["port"]:
+            raise InputError("The virtual Teensy needs a port: the path of a link to create.")
+        faults = checked(_names(parameters["faults"]))
+        self._teensy = VirtualTeensy(
+            parameters["robot"],
+            Path(parameters["port"]),
+            parameters["protocol"],
+            None if parameters["seed"] < 0 else parameters["seed"],
+        )
+        self._teensy.set_faults(faults)
+        self._lock = threading.Lock()
+        self._stopping = False
+        self.add_on_set_parameters_callback(self._set_faults)
+        self.create_service(Trigger, topics.RESET, self._stand_up)
+        self.create_service(Push, topics.PUSH, self._push)
+        wall_timer(self, 0.5, self._watch)
+        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._thread.start()
+
+    def destroy_node(self) -> None:
+        self._stopping = True
+        self._thread.join()
+        self._teensy.close()
+        super().destroy_node()
+
+    def _run(self) -> None:
+        while not self._stopping:
+            self._teensy.wait()
+            with self._lock:
+                self._teensy.follow_wall_clock()
+
+    def _watch(self) -> None:
+        if not self._thread.is_alive():
+            raise RuntimeError("the thread that runs the robot has failed")
+
+    def _set_faults(self, parameters: list[Parameter]) -> SetParametersResult:
+        try:
+            for parameter in parameters:
+                if parameter.name == "faults":
+                    self._teensy.set_faults(_names(str(parameter.value or "")))
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _stand_up(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        with self._lock:
+            self._teensy.body.held_at = 0.0
+        response.success, response.message = True, "a hand stands the robot up; then `mip arm`"
+        return response
+
+    def _push(self, request: Push.Request, response: Push.Response) -> Push.Response:
+        rates = (request.speed, request.tilt_rate, request.yaw_rate)
+        body = self._teensy.body
+        with self._lock:
+            if not all(abs(rate) <= most for rate, most in zip(rates, MAX_PUSH, strict=True)):
+                response.message = f"speed, tilt_rate and yaw_rate must be within ±{MAX_PUSH}"
+            elif body.held_at is not None:
+                response.message = "the robot is held, or lying on the floor"
+            else:
+                body.push(*rates)
+                response.success, response.message = True, "pushed"
+        return response
+
+
+def main() -> int:
+    return run_node(VirtualTeensyNode)

@@ -1,0 +1,1 @@
+"""`mip check`: guided bring-up of a new robot."""

@@ -1,0 +1,60 @@
+"""What the bridge needs of a serial protocol."""
+
+from collections import Counter, deque
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+Pair = tuple[float, float]  # left, right
+Vector = tuple[float, float, float]  # forward, left, up
+
+TICK = 0.01  # [s] between a board's samples
+
+
+class State(NamedTuple):
+    """In the odometry frame, in metres, radians and seconds. Positive tilt leans forward."""
+
+    x: float = 0.0
+    y: float = 0.0
+    yaw: float = 0.0
+    tilt: float = 0.0
+    tilt_rate: float = 0.0
+    speed: float = 0.0
+    yaw_rate: float = 0.0
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One sample of the robot. None stands for what the protocol does not carry."""
+
+    state: State
+    wheel_angles: Pair  # [rad] relative to the body, positive rolls forward
+    wheel_speeds: Pair  # [rad/s]
+    gyro: Vector  # [rad/s] in the body's axes, without bias
+    accel: Vector | None = None  # [m/s²] in the body's axes, +g up at rest
+    raw_gyro: Vector | None = None  # [rad/s] with its bias
+    battery: float | None = None  # [V]
+    problem: str | None = None  # why the motors may not run
+
+
+class Driver(Protocol):
+    """Turns bytes into readings and commands into bytes. It has no port and no clock."""
+
+    counts: Counter[str]  # of errors, for diagnostics
+    delays: deque[float]  # [s] lately, from a sample to its command taking effect
+
+    def restart(self) -> None:
+        """The port was opened anew. Odometry carries on from where it was."""
+
+    def receive(self, now: float, data: bytes) -> list[Reading]: ...
+
+    def answer(self, now: float, commands: Pair | None, lag: int = 0) -> bytes:
+        """Answer the reading `lag` before the newest. None turns the motors off."""
+
+    def repeat(self, now: float, commands: Pair | None) -> bytes:
+        """Keep the link alive when nothing has been sent for longer than a tick."""
+
+    def farewell(self) -> bytes:
+        """Turn the motors off before the port closes."""
+
+    def explain_silence(self) -> str:
+        """What to try when the port is open and no reading comes."""

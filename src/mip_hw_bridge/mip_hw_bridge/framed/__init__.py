@@ -1,0 +1,1 @@
+"""The `framed` protocol, spoken by the firmware in this package."""

@@ -1,0 +1,131 @@
+"""The host's side of the `framed` protocol."""
+
+import math
+from collections import Counter, deque
+
+from doi_core.robot import Robot
+from mip_hw_bridge.driver import TICK, Pair, Reading
+from mip_hw_bridge.estimator.estimator import Estimator
+from mip_hw_bridge.estimator.mounting import Mounting
+from mip_hw_bridge.framed.frames import (
+    FULL_DUTY,
+    VERSION,
+    Command,
+    Fault,
+    Report,
+    ReportParser,
+    encode,
+    wrapped,
+)
+
+MAX_GAP = 0.15  # [s] between reports, beyond which the motion in between is unknown
+BATTERY_SMOOTHING = 0.1  # of each sample
+
+# The most telling first.
+FAULTS = {
+    Fault.BOOTED: "the Teensy has restarted",
+    Fault.IMU: "the IMU is frozen or does not answer",
+    Fault.LOW_BATTERY: "the battery is below hardware.battery_low, or switched off",
+    Fault.FALLEN: "the robot is lying down",
+    Fault.TIMEOUT: "the Teensy got no command for 50 ms",
+}
+UNCALIBRATED = "the gyro is not calibrated yet: keep the robot still for two seconds"
+
+
+class FramedDriver:
+    """Scales commands by the battery's voltage, so that 1 is the motors' rated voltage."""
+
+    def __init__(self, robot: Robot, max_duty: float = 1.0) -> None:
+        self._max_duty = max_duty
+        self.counts: Counter[str] = Counter({"bad frames": 0, "lost frames": 0, "reboots": 0})
+        self.delays: deque[float] = deque(maxlen=100)
+        self._mounting = Mounting(robot.hardware)
+        self._estimator = Estimator(robot)
+        self._radians_per_count = math.tau / robot.sensors.encoder_counts
+        self._motor_volts = robot.motors.voltage.value
+        self._battery_low = self._battery = robot.hardware.battery_low
+        self._sent = self._echo_us = 0
+        self._times_us: deque[int] = deque([0], maxlen=8)
+        self.restart()
+
+    def restart(self) -> None:
+        self._parser = ReportParser(self.counts)
+        self._last: Report | None = None
+
+    def receive(self, now: float, data: bytes) -> list[Reading]:
+        return [self._read(report) for report in self._parser.feed(data)]
+
+    def answer(self, now: float, commands: Pair | None, lag: int = 0) -> bytes:
+        self._echo_us = self._times_us[-min(1 + lag, len(self._times_us))]
+        return self.repeat(now, commands)
+
+    def repeat(self, now: float, commands: Pair | None) -> bytes:
+        if self._last is None:
+            return b""  # Other firmware could take our bytes for a motor command.
+        scale = self._motor_volts / max(self._battery, self._battery_low)
+        duty = tuple(
+            int(FULL_DUTY * max(-self._max_duty, min(self._max_duty, scale * command)))
+            for command in self._mounting.channels(commands or (0.0, 0.0))
+        )
+        self._sent += 1
+        up, battery_low = self._mounting.up, self._mounting.battery_low
+        enable = commands is not None
+        return encode(Command(self._sent, self._echo_us, enable, duty, up, battery_low))
+
+    def farewell(self) -> bytes:
+        return self.repeat(0.0, None)
+
+    def explain_silence(self) -> str:
+        if (version := self._parser.foreign_version) is not None:
+            return f"Its firmware speaks version {version}, not {VERSION}: flash this release's."
+        return "Flash this package's firmware, or use protocol `thesis` for the original one."
+
+    def _read(self, report: Report) -> Reading:
+        mounting, estimator = self._mounting, self._estimator
+        volts = mounting.battery(report.battery)
+        last, self._last = self._last, report
+        dt = self._time_since(last, report) if last else None
+        if last and dt:
+            self._battery += BATTERY_SMOOTHING * (volts - self._battery)
+        else:
+            last, dt, self._battery = report, TICK, volts
+            estimator.interrupt()
+        left, right = mounting.wheels(
+            [wrapped(report.encoders[i] - last.encoders[i], 32) for i in range(2)]
+        )
+        turned = (left * self._radians_per_count, right * self._radians_per_count)
+        gyro, accel = mounting.gyro(report.gyro), mounting.accel(report.accel)
+        imu = None if report.faults & Fault.IMU else (gyro, accel)
+        estimator.update(dt, turned, imu, report.motors_on)
+        self._times_us.append(report.time_us)
+        if report.delay_us:
+            self.delays.append(report.delay_us * 1e-6)
+        return Reading(
+            estimator.state,
+            estimator.wheel_angles,
+            estimator.wheel_speeds,
+            estimator.gyro,
+            accel,
+            gyro,
+            self._battery,
+            self._problem(report.faults),
+        )
+
+    def _time_since(self, last: Report, report: Report) -> float | None:
+        """Count what went wrong between two reports. None if they cannot be joined up."""
+        ticks = wrapped(report.sequence - last.sequence, 32)
+        if ticks <= 0:
+            self.counts["reboots"] += 1
+            return None
+        self.counts["lost frames"] += ticks - 1
+        for name in ("bad_frames", "lost_commands", "unsent_reports"):
+            more = (getattr(report, name) - getattr(last, name)) % 2**16
+            self.counts[f"{name.replace('_', ' ')} at the board"] += more
+        dt = wrapped(report.time_us - last.time_us, 32) * 1e-6
+        return dt if 0 < dt <= MAX_GAP else None
+
+    def _problem(self, faults: int) -> str | None:
+        if faults:
+            known = (text for fault, text in FAULTS.items() if faults & fault)
+            return next(known, f"the board reports fault {faults:#04x}")
+        return UNCALIBRATED if self._estimator.bias is None else None

@@ -1,0 +1,1 @@
+"""The `thesis` protocol, spoken by the original robot."""

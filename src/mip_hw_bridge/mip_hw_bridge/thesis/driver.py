@@ -1,0 +1,74 @@
+"""The host's side of the `thesis` protocol."""
+
+import math
+from collections import Counter, deque
+
+from doi_core.robot import Robot
+from mip_hw_bridge.driver import TICK, Pair, Reading, State
+from mip_hw_bridge.thesis.frames import OPENING, StateParser, encode
+from mip_hw_bridge.thesis.odometry import SILENCE, ContinuousPose
+
+
+class ThesisDriver:
+    """Sends exactly one command for each state: the firmware would queue a second as delay."""
+
+    def __init__(self, robot: Robot) -> None:
+        self.counts: Counter[str] = Counter({"bad frames": 0, "pose jumps": 0, "reopenings": 0})
+        self.delays: deque[float] = deque(maxlen=100)
+        self._radius, self._track = robot.wheels.radius.value, robot.wheels.track.value
+        self._balance_tilt = robot.hardware.balance_tilt
+        self._parser = StateParser(self.counts)
+        self._pose = ContinuousPose(self.counts)
+        self._wheel_angles = (0.0, 0.0)
+        self.restart()
+
+    def restart(self) -> None:
+        self._parser.drop()
+        self._state_time = -math.inf
+        self._answer_due = self._opened = False
+
+    def receive(self, now: float, data: bytes) -> list[Reading]:
+        raw = self._parser.feed(now, data)
+        if raw is None:
+            return []
+        elapsed, self._state_time = now - self._state_time, now
+        self._answer_due, self._opened = True, False
+        state = self._pose.update(raw, elapsed)._replace(tilt=raw.tilt - self._balance_tilt)
+        return [self._reading(state, elapsed if elapsed < SILENCE else 0.0)]
+
+    def answer(self, now: float, commands: Pair | None, lag: int = 0) -> bytes:
+        if not self._answer_due:
+            return b""
+        self._answer_due = False
+        # The firmware reads an answer on its next tick, and applies it on the one after.
+        ticks = lag + (now - self._state_time) // TICK + 2
+        self.delays.append(ticks * TICK)
+        return encode(commands or (0.0, 0.0))
+
+    def repeat(self, now: float, commands: Pair | None) -> bytes:
+        if self._answer_due:
+            return self.answer(now, commands)
+        self._parser.drop()
+        if self._opened:
+            # Still nothing. The firmware may be stuck in a cut-off command, with its PWM held:
+            # zeros complete that, and it discards those that are left over.
+            return 8 * OPENING
+        self._opened = True
+        self.counts["reopenings"] += math.isfinite(self._state_time)
+        return OPENING
+
+    def farewell(self) -> bytes:
+        return encode((0.0, 0.0))
+
+    def explain_silence(self) -> str:
+        return "The original firmware talks on its UART, not on USB, and takes 5 s to start."
+
+    def _reading(self, state: State, dt: float) -> Reading:
+        rolling = state.speed / self._radius - state.tilt_rate
+        turning = state.yaw_rate * self._track / (2 * self._radius)
+        speeds = (rolling - turning, rolling + turning)
+        left, right = self._wheel_angles
+        self._wheel_angles = (left + speeds[0] * dt, right + speeds[1] * dt)
+        cos, sin = math.cos(state.tilt), math.sin(state.tilt)
+        gyro = (-state.yaw_rate * sin, state.tilt_rate, state.yaw_rate * cos)
+        return Reading(state, self._wheel_angles, speeds, gyro)
