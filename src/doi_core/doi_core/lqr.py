@@ -1,0 +1,63 @@
+"""Linear-quadratic regulators for any plant, with its delay."""
+
+import math
+from collections.abc import Sequence
+
+import casadi as ca
+import numpy as np
+from scipy.linalg import solve_discrete_are
+
+from doi_core.errors import InputError
+from doi_core.linear import linearise
+from doi_core.plant import Plant, named
+from doi_core.variables import nominal
+
+Matrices = tuple[np.ndarray, np.ndarray]
+
+
+def cost_weights(plant: Plant) -> Matrices:
+    """Q and R of the plant's own cost close to the goal, at its nominal knobs."""
+    x, u, _, k = plant.symbols()
+    curvature = ca.hessian(plant.stage_cost(x, u, k), ca.vertcat(x, u))[0] / 2
+    both = ca.Function("curvature", [x, u, k], [curvature])(0, 0, nominal(plant.knobs, 1)[0]).full()
+    values, vectors = np.linalg.eigh(both[: x.numel(), : x.numel()])
+    return (vectors * np.maximum(values, 0)) @ vectors.T, both[x.numel() :, x.numel() :]
+
+
+def latencies(plant: Plant, parameters: np.ndarray) -> np.ndarray:
+    """Steps from a measurement to the effect of its command, for each row of `parameters`."""
+    if plant.imperfections is None:
+        return np.zeros(len(parameters))
+    seconds = plant.imperfections.latency(named(plant.parameters, parameters.T))
+    return np.broadcast_to(seconds, len(parameters)) / plant.dt
+
+
+def delayed_models(
+    plant: Plant, parameters: np.ndarray, kept: Sequence[int], past: int | None = None
+) -> Matrices:
+    """A and B at the goal, for each row of `parameters`.
+
+    Their state is the plant's states `kept`, then its last `past` commands, newest first. By
+    default these are as many as the longest delay needs.
+    """
+    a, b = linearise(plant.step, parameters)
+    delays = latencies(plant, parameters)
+    past = math.ceil(delays.max()) if past is None else past
+    size, commands = len(kept), b.shape[-1]
+    shares = np.maximum(0, 1 - np.abs(delays[:, None] - np.arange(past + 1)))
+    inputs = (b[:, kept, None, :] * shares[:, None, :, None]).reshape(len(b), size, -1)
+    shift = np.eye(past * commands, (past + 1) * commands)  # of the new command and the past ones
+    inputs = np.concatenate([inputs, np.broadcast_to(shift, (len(b), *shift.shape))], axis=1)
+    states = np.pad(a[:, kept][:, :, kept], ((0, 0), (0, past * commands), (0, 0)))
+    return np.concatenate([states, inputs[..., commands:]], axis=-1), inputs[..., :commands]
+
+
+def lqr_gain(a: np.ndarray, b: np.ndarray, q: np.ndarray, r: np.ndarray) -> np.ndarray:
+    """K of u = -K x, for one model. States beyond the size of `q` cost nothing."""
+    try:
+        value = solve_discrete_are(a, b, np.pad(q, (0, len(a) - len(q))), r)
+    except (np.linalg.LinAlgError, ValueError):
+        raise InputError(
+            "No LQR exists: a linear law cannot hold this plant at its goal."
+        ) from None
+    return np.linalg.solve(r + b.T @ value @ b, b.T @ value @ a)
