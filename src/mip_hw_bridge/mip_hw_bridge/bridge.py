@@ -6,13 +6,12 @@ from collections.abc import Callable
 from doi_core.arming import Arming, Reason
 from doi_core.errors import InputError
 from doi_core.robot import Robot
-from mip_hw_bridge.driver import TICK, Driver, Pair, Reading
+from mip_hw_bridge.driver import Driver, Pair, Reading
 from mip_hw_bridge.framed.driver import FramedDriver
 from mip_hw_bridge.port import Port
 from mip_hw_bridge.thesis.driver import ThesisDriver
 
 DRIVERS: dict[str, Callable[[Robot], Driver]] = {"framed": FramedDriver, "thesis": ThesisDriver}
-REPEAT = 1.5 * TICK  # [s] of sending nothing, after which the last command is sent again
 QUIET = 0.5  # [s] without a reading, after which the link is reported as down
 
 
@@ -64,7 +63,7 @@ class Bridge:
         if commands is None and (readings or self._driving):
             self._write(now, self.driver.answer(now, None))
         elif now >= self.deadline:
-            self.deadline = now + REPEAT
+            self.deadline = now + self.driver.patience
             self._write(now, self.driver.repeat(now, commands))
         self._driving = commands is not None
 
@@ -98,4 +97,4 @@ class Bridge:
     def _write(self, now: float, data: bytes) -> None:
         if data:
             self.port.write(data)
-            self.deadline = now + REPEAT
+            self.deadline = now + self.driver.patience

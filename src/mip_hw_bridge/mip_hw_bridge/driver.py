@@ -8,6 +8,7 @@ Pair = tuple[float, float]  # left, right
 Vector = tuple[float, float, float]  # forward, left, up
 
 TICK = 0.01  # [s] between a board's samples
+PATIENCE = 1.5 * TICK  # [s] after which the next sample is overdue
 
 
 class State(NamedTuple):
@@ -41,6 +42,7 @@ class Driver(Protocol):
 
     counts: Counter[str]  # of errors, for diagnostics
     delays: deque[float]  # [s] lately, from a sample to its command taking effect
+    patience: float  # [s] of sending nothing, after which `repeat` is due
 
     def restart(self) -> None:
         """The port was opened anew. Odometry carries on from where it was."""
@@ -51,7 +53,7 @@ class Driver(Protocol):
         """Answer the reading `lag` before the newest. None turns the motors off."""
 
     def repeat(self, now: float, commands: Pair | None) -> bytes:
-        """Keep the link alive when nothing has been sent for longer than a tick."""
+        """Keep the link alive when a reading or its command is overdue."""
 
     def farewell(self) -> bytes:
         """Turn the motors off before the port closes."""

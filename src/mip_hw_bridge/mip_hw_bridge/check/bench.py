@@ -5,7 +5,7 @@ from typing import Any
 
 from doi_core.robot import Robot
 from doi_core.wiring import Wiring
-from mip_hw_bridge.bridge import REPEAT, make_link
+from mip_hw_bridge.bridge import make_link
 from mip_hw_bridge.check.console import Console
 from mip_hw_bridge.driver import Pair, Reading
 from mip_hw_bridge.framed.driver import FramedDriver
@@ -94,7 +94,7 @@ class Bench:
         if readings:
             self._reading_time = self._sent_time = now
             self.port.write(self.driver.answer(now, commands))
-        elif now - self._sent_time > REPEAT:
+        elif now - self._sent_time > self.driver.patience:
             self._sent_time = now
             self.port.write(self.driver.repeat(now, commands))
         return readings

@@ -4,7 +4,7 @@ import math
 from collections import Counter, deque
 
 from doi_core.robot import Robot
-from mip_hw_bridge.driver import TICK, Pair, Reading
+from mip_hw_bridge.driver import PATIENCE, TICK, Pair, Reading
 from mip_hw_bridge.estimator.estimator import Estimator
 from mip_hw_bridge.estimator.mounting import Mounting
 from mip_hw_bridge.framed.frames import (
@@ -36,6 +36,7 @@ class FramedDriver:
     """Scales commands by the battery's voltage, so that 1 is the motors' rated voltage."""
 
     def __init__(self, robot: Robot, max_duty: float = 1.0) -> None:
+        self.patience = PATIENCE
         self._max_duty = max_duty
         self.counts: Counter[str] = Counter({"bad frames": 0, "lost frames": 0, "reboots": 0})
         self.delays: deque[float] = deque(maxlen=100)

@@ -4,7 +4,7 @@ import math
 from collections import Counter, deque
 
 from doi_core.robot import Robot
-from mip_hw_bridge.driver import TICK, Pair, Reading, State
+from mip_hw_bridge.driver import PATIENCE, TICK, Pair, Reading, State
 from mip_hw_bridge.thesis.frames import OPENING, StateParser, encode
 from mip_hw_bridge.thesis.odometry import SILENCE, ContinuousPose
 
@@ -24,6 +24,7 @@ class ThesisDriver:
 
     def restart(self) -> None:
         self._parser.drop()
+        self.patience = PATIENCE
         self._state_time = -math.inf
         self._answer_due = self._opened = False
 
@@ -39,7 +40,7 @@ class ThesisDriver:
     def answer(self, now: float, commands: Pair | None, lag: int = 0) -> bytes:
         if not self._answer_due:
             return b""
-        self._answer_due = False
+        self._answer_due, self.patience = False, PATIENCE
         # The firmware reads an answer on its next tick, and applies it on the one after.
         ticks = lag + (now - self._state_time) // TICK + 2
         self.delays.append(ticks * TICK)
@@ -49,6 +50,8 @@ class ThesisDriver:
         if self._answer_due:
             return self.answer(now, commands)
         self._parser.drop()
+        # While the robot may still be saved, ask often enough to catch every tick.
+        self.patience = TICK / 2 if now - self._state_time < SILENCE else PATIENCE
         if self._opened:
             # Still nothing. The firmware may be stuck in a cut-off command, with its PWM held:
             # zeros complete that, and it discards those that are left over.

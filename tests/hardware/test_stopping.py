@@ -1,0 +1,147 @@
+"""Whatever fails, the motors stop, stay stopped, and can be armed again. On a simulated clock."""
+
+import math
+
+import numpy as np
+import pytest
+
+from doi_core.arming import Reason
+from doi_core.frames import Pose
+
+BOTH = ["framed", "thesis"]
+
+
+def driving(rig):
+    rig.start().goal = Pose(0.8, 0.0, 0.0)
+    rig.run(0.5)
+    rig.time_until(lambda: min(map(abs, rig.teensy.duties)) > 0.01, 1)
+    return rig
+
+
+def assert_stops_for_good(rig, mend=lambda: None):
+    rig.run(0.1)
+    assert rig.teensy.duties == (0, 0)
+    mend()
+    for _ in range(100):
+        rig.run(0.01)
+        assert rig.teensy.duties == (0, 0)
+    assert not rig.arming.armed
+
+
+@pytest.mark.parametrize("protocol", BOTH)
+def test_it_starts_disarmed_and_reports_its_state_all_the_same(make_rig, protocol):
+    rig = make_rig(protocol)
+    rig.controller = lambda state: (1.0, 1.0)
+    assert_stops_for_good(rig)
+    assert len(rig.states) > 105
+
+
+def test_arming_waits_for_the_gyros_calibration(make_rig):
+    rig = make_rig()
+    rig.run(0.5)
+    assert "not calibrated" in rig.arm()
+
+
+@pytest.mark.parametrize("protocol", BOTH)
+def test_arming_is_refused_away_from_upright(make_rig, protocol):
+    rig = make_rig(protocol)
+    rig.teensy.body.held_at = 0.5
+    rig.run(3.5)
+    assert "leans 29°" in rig.arm()
+
+
+@pytest.mark.parametrize("protocol", BOTH)
+@pytest.mark.parametrize(
+    ("controller", "reason"),
+    [(None, Reason.SILENT), (lambda state: (math.nan, 0.5), Reason.BAD_COMMAND)],
+    ids=["silent", "nan"],
+)
+def test_a_failed_controller(make_rig, protocol, controller, reason):
+    rig = driving(make_rig(protocol))
+    rig.controller = controller
+    assert_stops_for_good(rig, lambda: setattr(rig, "controller", rig.policy_command))
+    assert rig.arming.reason == reason
+
+
+@pytest.mark.parametrize("protocol", BOTH)
+def test_a_bridge_that_is_closed(make_rig, protocol):
+    rig = driving(make_rig(protocol))
+    rig.bridge.close()
+    rig.bridge_runs = False
+    rig.run(0.03)
+    assert rig.teensy.duties == (0, 0)
+
+
+def test_a_bridge_that_hangs_and_wakes(make_rig):
+    rig = driving(make_rig())
+    rig.bridge_runs = False
+    assert_stops_for_good(rig, lambda: setattr(rig, "bridge_runs", True))
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [("unplugged", "unplugged"), ("reset", "unplugged"), ("frozen_imu", "IMU is frozen")],
+)
+def test_a_failed_board_or_cable_and_arming_after_its_return(make_rig, fault, words):
+    rig = driving(make_rig())
+    rig.teensy.set_faults([fault])
+    assert_stops_for_good(rig)
+    assert words in rig.arming.summary
+    rig.teensy.body.held_at = 0.0
+    rig.run(1)
+    rig.teensy.set_faults([])
+    assert rig.time_until(lambda: rig.arm() is None, 2) > 0
+    rig.run(2)
+    assert rig.arming.armed
+    steps = np.diff(np.array(rig.states)[:, :3], axis=0)
+    assert np.abs(steps).max() < 0.03, "odometry never jumps"
+
+
+def test_a_reboot_that_leaves_the_port_open(make_rig):
+    rig = driving(make_rig())
+    rig.teensy.cable.unplug = lambda: None  # as on a UART
+    rig.teensy.set_faults(["reset"])
+    rig.teensy.advance(0)
+    rig.teensy.set_faults([])
+    before = rig.state
+    rig.run(0.03)
+    assert rig.state[:3] == pytest.approx(before[:3], abs=0.01)
+    assert_stops_for_good(rig)
+    assert "restarted" in rig.arming.summary
+    assert rig.bridge.driver.counts["reboots"] == 1
+
+
+def test_a_low_battery(make_rig):
+    rig = make_rig().start()
+    rig.teensy.set_faults(["low_battery"])
+    rig.time_until(lambda: not rig.arming.armed, 2)
+    assert "battery" in rig.arming.summary
+    assert "battery" in rig.arm()
+
+
+@pytest.mark.parametrize("protocol", BOTH)
+def test_a_fall(make_rig, protocol):
+    rig = make_rig(protocol).start()
+    rig.controller = lambda state: (-0.05, -0.05)
+    rig.teensy.body.push(tilt_rate=2.0)
+    rig.time_until(lambda: rig.teensy.body.state[3] >= 1.3, 2)
+    assert_stops_for_good(rig, lambda: setattr(rig.teensy.body, "held_at", 0.0))
+
+
+@pytest.mark.parametrize("protocol", BOTH)
+def test_a_robot_that_is_lifted(make_rig, protocol):
+    rig = make_rig(protocol).start()
+    rig.teensy.set_faults(["lifted"])
+    rig.teensy.body.held_at = 0.2
+    rig.time_until(lambda: not rig.arming.armed, 2)
+    assert rig.arming.reason in (Reason.LIFTED, Reason.OVERSPEED, Reason.SATURATED)
+    assert_stops_for_good(rig)
+
+
+def test_a_command_means_the_same_voltage_whatever_the_battery(make_rig):
+    rig = make_rig()
+    rig.controller = lambda state: (0.1, -0.1)
+    rig.teensy.set_faults(["lifted"])
+    rig.start()
+    volts = np.multiply(rig.teensy.duties, rig.teensy.electronics.battery())
+    assert volts == pytest.approx([1.05, -1.05], rel=0.005)
