@@ -1,4 +1,4 @@
-# The steps behind ./run, which sets $root and $profile.
+# The steps behind ./run, which sets $root, $profile and $network.
 # Each step leaves a fingerprint of its inputs when it has finished, and is repeated when that differs.
 shopt -s nullglob
 
@@ -130,15 +130,19 @@ activate_venv() {
   export _ROS_WHEELS_BOOTSTRAP_COMPLETE=1 # or every Python starts twice, to set that path
 }
 
+# A sourced ROS 2 sets these variables to their open values itself, so they are no sign of a wish.
 keep_traffic_local() {
-  [[ ${ROS_AUTOMATIC_DISCOVERY_RANGE:-LOCALHOST} == LOCALHOST && $ROS_LOCALHOST_ONLY != 0 &&
-    -z $ROS_STATIC_PEERS$ROS_DISCOVERY_SERVER ]] || return 0
-  if [[ $ros == humble ]]; then export ROS_LOCALHOST_ONLY=1; fi
-  export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
+  if [[ $ros == wheels ]]; then
+    export ROS_AUTOMATIC_DISCOVERY_RANGE=SYSTEM_DEFAULT FASTRTPS_DEFAULT_PROFILES_FILE=$root/setup/loopback.xml
+  elif [[ $ros == humble ]]; then
+    export ROS_LOCALHOST_ONLY=1
+  else
+    export ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST
+  fi
 }
 
 activate() {
   activate_venv
   COLCON_PYTHON_EXECUTABLE=$venv/bin/python source "$workspace/install/local_setup.bash"
-  keep_traffic_local
+  [[ $network == yes ]] || keep_traffic_local
 }

@@ -19,7 +19,7 @@ def domain(tmp_path_factory):
         except Timeout:
             continue
         os.environ["ROS_DOMAIN_ID"] = str(number)
-        os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+        os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
         os.environ["ROS_LOG_DIR"] = str(tmp_path_factory.mktemp("ros_log"))
         yield number
         lock.release()

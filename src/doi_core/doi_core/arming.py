@@ -92,7 +92,7 @@ class Arming:
         self._sender: int | None = None
         self._sender_time = self._rival_time = -math.inf
         self._unsaturated_time = -math.inf
-        self._unexplained_speed = 0.0
+        self._unexplained_speed: float | None = None
 
     @property
     def armed(self) -> bool:
@@ -136,8 +136,7 @@ class Arming:
         self._state_times.clear()  # answers to earlier states were meant for the last episode
         self._answered_time = self._unsaturated_time = now
         self._sender_time = -math.inf
-        self._unexplained_speed = 0.0
-        self._state = ()
+        self._unexplained_speed = None
 
     def disarm(self, reason: Reason, detail: str = "") -> None:
         """Cut the motors. The first reason, worded as `detail` if given, stands until arming."""
@@ -202,7 +201,9 @@ class Arming:
             self.disarm(Reason.FALL)
         elif abs(speed) > limits.max_speed:
             self.disarm(Reason.OVERSPEED)
-        elif self._state:
+        elif self._unexplained_speed is None:
+            self._unexplained_speed = 0.0
+        else:
             # Wheels in the air speed up without the lean that this takes on the ground.
             _, _, _, _, last_tilt_rate, last_speed, _ = self._state
             elapsed = now - self._state_time

@@ -1,0 +1,1 @@
+"""/doi_controller: the pilot of doi_core, connected to ROS."""

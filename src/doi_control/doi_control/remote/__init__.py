@@ -1,0 +1,1 @@
+"""The `mip` subcommands that talk to a running robot."""

@@ -1,0 +1,143 @@
+"""`mip goal`, `course`, `lambda`, `status`, `arm`, `hold`, `stop`, `reset` and `push`."""
+
+import sys
+from argparse import Namespace
+from typing import Any
+
+import rclpy
+from action_msgs.msg import GoalStatus
+from geometry_msgs.msg import PoseStamped
+from rcl_interfaces.srv import SetParameters
+from rclpy.exceptions import InvalidNamespaceException
+from rclpy.parameter import Parameter
+from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
+
+from doi_control.controller.settings import LAMBDA
+from doi_control.remote.node import Failure, Remote
+from doi_core.course import COURSE
+from doi_core.errors import InputError
+from doi_core.frames import Pose, wrap
+from doi_msgs.action import DriveCourse, DriveToPose
+from doi_msgs.msg import Status
+from doi_msgs.srv import Push
+from doi_ros import poses, topics
+
+_TRIGGERS = {"arm": topics.ARM, "hold": topics.HOLD, "stop": topics.STOP, "reset": topics.RESET}
+_GOAL_TRIES = 8
+
+
+def run(arguments: Namespace) -> int:
+    """Exits with 1 if the robot is not found, refuses or gives up."""
+    commands = {"goal": _goal, "course": _course, "lambda": _lambda, "status": _status}
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        remote = Remote(arguments.namespace, arguments.patience)
+        print(commands.get(arguments.command, _service)(remote, arguments))
+        return 0
+    except InvalidNamespaceException as error:
+        raise InputError(str(error)) from None
+    except Failure as failure:
+        print(f"error: {failure}", file=sys.stderr)
+        return 1
+    finally:
+        rclpy.shutdown()
+
+
+def _goal(remote: Remote, arguments: Namespace) -> str:
+    message = poses.stamped(Pose(arguments.x, arguments.y, arguments.yaw), arguments.frame)
+    pose = poses.from_message(message.pose)  # refuses what the controller would
+    limits = {
+        "timeout": arguments.timeout,
+        "position_tolerance": arguments.tolerance,
+        "yaw_tolerance": arguments.yaw_tolerance,
+    }
+    if min(limits.values()) < 0:
+        raise InputError("a time-out or a tolerance cannot be negative")
+    if arguments.wait or any(limits.values()):
+        goal = DriveToPose.Goal(pose=message, **limits)
+        return _act(remote, topics.DRIVE_TO_POSE, DriveToPose, goal)
+
+    publisher = remote.create_publisher(PoseStamped, topics.GOAL, 1)
+    before = _ready(remote)
+
+    def taken() -> bool:
+        goal = poses.from_message(remote.status.goal)
+        same = goal.distance_to(pose) + abs(wrap(goal.yaw - pose.yaw)) < 1e-6
+        fixed = arguments.frame in ("odom", "map")
+        return remote.status.goal_count != before.goal_count or (same and fixed)
+
+    remote.wait(publisher.get_subscription_count, 2.0)
+    for _ in range(_GOAL_TRIES):  # the first message can be lost to discovery
+        publisher.publish(message)
+        last = remote.status
+        if remote.wait(lambda last=last: remote.status is not last and taken(), 0.4):
+            return f"goal: {poses.from_message(remote.status.goal)}"
+    raise Failure(
+        "the controller did not take the goal. It ignores unknown frames, a repeat relative to"
+        " the robot, and everything but --wait under goal_topics:=false"
+    )
+
+
+def _course(remote: Remote, arguments: Namespace) -> str:
+    goal = DriveCourse.Goal(seconds_each=arguments.seconds)
+    goal.path.poses = [poses.stamped(pose, arguments.frame) for pose in COURSE]
+    return _act(remote, topics.DRIVE_COURSE, DriveCourse, goal)
+
+
+def _lambda(remote: Remote, arguments: Namespace) -> str:
+    value = LAMBDA.parse(arguments.value)
+    request = SetParameters.Request(
+        parameters=[Parameter("lambda", value=value).to_parameter_msg()]
+    )
+    (result,) = remote.call("doi_controller/set_parameters", SetParameters, request).results
+    if not result.successful:
+        raise Failure(result.reason)
+    return f"lambda: {value:g}"
+
+
+def _status(remote: Remote, _: Namespace) -> str:
+    status = remote.status
+    goal = poses.from_message(status.goal)
+    return f"{status.status}: {_errors(status)} from the goal at {goal}; lambda {status.lam:g}"
+
+
+def _service(remote: Remote, arguments: Namespace) -> str:
+    if arguments.command == "push":
+        response = remote.call(topics.PUSH, Push, Push.Request(speed=arguments.speed))
+    else:
+        response = remote.call(_TRIGGERS[arguments.command], Trigger, Trigger.Request())
+    if not response.success:
+        raise Failure(response.message)
+    return response.message
+
+
+def _ready(remote: Remote) -> Status:
+    if not remote.wait(lambda: remote.status.status in (Status.DRIVING, Status.ARRIVED), 0.5):
+        raise Failure(
+            f"the robot is {remote.status.status}. Stand it up and use `mip arm`, or `mip reset`"
+            " in the simulator"
+        )
+    return remote.status
+
+
+def _act(remote: Remote, name: str, kind: Any, goal: Any) -> str:
+    live = sys.stderr.isatty()
+
+    def show(feedback: Any) -> None:
+        if live:
+            print(
+                f"{feedback.elapsed:6.1f} s  {_errors(feedback)}\033[K", end="\r", file=sys.stderr
+            )
+
+    _ready(remote)
+    response = remote.act(name, kind, goal, show)
+    if live:
+        print("\033[K", end="", file=sys.stderr)
+    if response.status != GoalStatus.STATUS_SUCCEEDED:
+        raise Failure(response.result.message)
+    return f"{response.result.message}: {_errors(response.result)} from the goal"
+
+
+def _errors(message: Any) -> str:
+    return f"{message.distance:.3f} m and {abs(message.yaw_error):.3f} rad"

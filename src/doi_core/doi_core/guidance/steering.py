@@ -1,0 +1,87 @@
+"""What to show a policy that knows only resting goals within its reach."""
+
+import cmath
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from doi_core.frames import Pose, to_goal_frame, wrap
+from doi_core.guidance.motion import Motion
+
+_POSITION_GAIN = 1.2  # [1/s]
+_HEADING_GAIN = 2.5  # [1/s]
+_CATCH_UP = 0.35  # [m/s] on top of the target's speed
+_ACCELERATION = 1.0  # [m/s²]
+_TURN_ACCELERATION = 8.0  # [rad/s²]
+_MAX_LEAD = 0.6  # of the reach
+_MAX_TURN_LEAD = 1.2  # [rad]
+_FAR = 1.25  # of the reach
+
+
+class Velocity(NamedTuple):
+    speed: float = 0.0  # [m/s] forward
+    yaw_rate: float = 0.0  # [rad/s]
+
+
+def pursue(robot: Pose, target: Motion, facing: float | None = None) -> Velocity:
+    """The velocity that closes in on a moving point and then stays on it.
+
+    The robot reverses if that spares it a turn. `facing` is the heading that it should prefer.
+    """
+    error = target.position - complex(robot.x, robot.y)
+    correction = _POSITION_GAIN * error
+    correction /= max(1.0, abs(correction) / _CATCH_UP)
+    wanted = target.velocity + correction
+    # A robot that is ahead of a slow target waits for it, and does not turn round.
+    along = target.velocity / (abs(target.velocity) or 1.0)
+    shortfall = max(0.0, 0.1 - (wanted * along.conjugate()).real) if abs(error) < 0.3 else 0.0
+    heading = cmath.phase(wanted + shortfall * along)
+    vote = math.cos(heading - robot.yaw)
+    vote += 0.8 * (1.0 if facing is None else math.cos(heading - facing))
+    turn = wrap(heading - robot.yaw + (math.pi if vote < 0 else 0.0))
+    speed = (wanted * cmath.exp(-1j * robot.yaw)).real
+    return Velocity(speed, target.turn_rate + _HEADING_GAIN * turn)
+
+
+class Parking:
+    """Shows a goal as it is, or a point on the way to it that lies within `reach`."""
+
+    def __init__(self, reach: float) -> None:
+        self._reach = reach
+        self._far = False
+
+    def view(self, state: np.ndarray, goal: Pose) -> np.ndarray:
+        robot = Pose(*state[:3])
+        distance = robot.distance_to(goal)
+        self._far = distance > self._reach * (1.0 if self._far else _FAR)
+        if distance > self._reach:
+            bearing = robot.bearing_to(goal)
+            near = Pose(robot.x, robot.y, bearing).then(Pose(self._reach))
+            goal = near if self._far else near._replace(yaw=goal.yaw)
+        return to_goal_frame(state, goal)
+
+
+class Cruising:
+    """Shows a goal straight ahead that moves at the wanted velocity, from a frame moving with it.
+
+    The goal's lead is the integral of the velocity error. So it settles wherever the policy at
+    hand needs it in order to keep up, whatever that policy's gains and the motors' losses are.
+    """
+
+    def __init__(self, reach: float, dt: float, state: np.ndarray) -> None:
+        self._dt = dt
+        self._max_lead = np.array([_MAX_LEAD * reach, _MAX_TURN_LEAD])
+        self._max_change = dt * np.array([_ACCELERATION, _TURN_ACCELERATION])
+        self._velocity = state[5:].copy()
+        self._lead = np.zeros(2)  # [m, rad]
+
+    def view(self, state: np.ndarray, wanted: Velocity) -> np.ndarray:
+        self._velocity += _limited(np.array(wanted) - self._velocity, self._max_change)
+        error = state[5:] - self._velocity
+        self._lead = _limited(self._lead - self._dt * error, self._max_lead)
+        return np.array([-self._lead[0], 0.0, -self._lead[1], state[3], state[4], *error])
+
+
+def _limited(values: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    return np.minimum(np.maximum(values, -limits), limits)

@@ -1,0 +1,118 @@
+"""/doi_sim: the simulated robot."""
+
+from builtin_interfaces.msg import Time
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+from std_srvs.srv import Trigger
+
+from doi_core.errors import InputError
+from doi_core.plants import load_plant
+from doi_core.robot import load_robot
+from doi_msgs.srv import Push
+from doi_ros import topics
+from doi_ros.base import MobileBase
+from doi_ros.parameters import Parameters
+from doi_ros.running import run_node, wall_timer
+from doi_ros.settings import ROBOT, Setting
+from doi_sim.settings import LOCKSTEP, PHYSICS, PLANT_PREFIX, SEED, START, WAIT_FOR_RECORDER
+from doi_sim.world import Pace, World
+
+
+class SimulatorNode(Node):
+    def __init__(self) -> None:
+        super().__init__("doi_sim")
+        settings = Parameters(self, ROBOT, SEED, LOCKSTEP, PHYSICS, WAIT_FOR_RECORDER, *START)
+        plant = load_plant(settings["robot"])
+        self._settings, self._lockstep = settings, settings["lockstep"]
+        self._needs_recorder = settings["wait_for_recorder"]
+        self._world = world = World(plant, settings["seed"], settings["physics"])
+        self._plant_settings = Parameters(
+            self,
+            *(
+                Setting(
+                    PLANT_PREFIX + p.name,
+                    world.parameters[p.name],
+                    f"The true {p.name} [{p.unit or '1'}]. A change takes effect on a reset.",
+                    *p.limits,
+                    live=True,
+                )
+                for p in plant.parameters
+            ),
+        )
+        for name in self._parameter_overrides:
+            if name.startswith(PLANT_PREFIX) and not self.has_parameter(name):
+                valid = ", ".join(world.parameters)
+                raise InputError(f"there is no {name}; after '{PLANT_PREFIX}' use one of {valid}")
+
+        self._pace = Pace(self._lockstep)
+        self._base = MobileBase(
+            self,
+            load_robot(settings["robot"]),
+            clock=lambda: world.time,
+            on_command=self._step_in_lockstep,
+            diagnostics=lambda: {"late ticks": self._pace.late_ticks},
+        )
+        own_time = self._lockstep or self.get_parameter("use_sim_time").value
+        self._clock_out = self.create_publisher(Clock, "/clock", 10) if own_time else None
+        self.create_service(Trigger, topics.RESET, self._on_reset)
+        self.create_service(Push, topics.PUSH, self._on_push)
+        self._reset()
+        self.loop = [self._base.commands, wall_timer(self, plant.dt, self._tick)]
+
+    @property
+    def _answered(self) -> bool:
+        if self._needs_recorder:
+            self._needs_recorder = not all(
+                any(info.node_name == "doi_recorder" for info in self._listeners(topic))
+                for topic in (topics.STATE, topics.COMMAND)
+            )
+        return self._base.answered == self._base.arming.sequence and not self._needs_recorder
+
+    def _listeners(self, topic: str) -> list:
+        return self.get_subscriptions_info_by_topic(self.resolve_topic_name(topic))
+
+    def _step_in_lockstep(self) -> None:
+        if self._lockstep and self._answered:
+            self._tick()
+
+    def _tick(self) -> None:
+        arming, world = self._base.arming, self._world
+        if self._pace.should_step(self._answered, arming.armed):
+            world.step(arming.output(world.time))
+            self._base.publish(world.measured, self._stamp())
+        elif self._pace.should_repeat:
+            self._base.repeat(self._stamp())
+
+    def _stamp(self) -> Time | None:
+        """Publish and return the simulated time, if that is the time in use."""
+        if self._clock_out is None:
+            return None
+        seconds, microseconds = divmod(round(self._world.time * 1e6), 10**6)
+        stamp = Time(sec=seconds, nanosec=1000 * microseconds)
+        self._clock_out.publish(Clock(clock=stamp))
+        return stamp
+
+    def _reset(self) -> None:
+        world = self._world
+        values = {name: self._plant_settings[PLANT_PREFIX + name] for name in world.parameters}
+        world.reset([self._settings[setting.name] for setting in START], values)
+        self._pace.held = True
+        self._base.arming.begin(world.time)
+        self._base.publish(world.measured, self._stamp())
+
+    def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._reset()
+        response.success, response.message = True, "reset"
+        return response
+
+    def _on_push(self, request: Push.Request, response: Push.Response) -> Push.Response:
+        try:
+            self._world.push(request.speed, request.tilt_rate, request.yaw_rate)
+            response.success, response.message = True, "pushed"
+        except InputError as error:
+            response.message = str(error)
+        return response
+
+
+def main() -> int:
+    return run_node(SimulatorNode)

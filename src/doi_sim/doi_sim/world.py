@@ -1,0 +1,105 @@
+"""One simulated robot on a floor, and the pace at which it moves."""
+
+import math
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+
+import numpy as np
+
+from doi_core.errors import InputError
+from doi_core.plant import Plant
+from doi_core.simulator import Simulator
+
+FLOOR_TILT = 1.5  # [rad] at which the body lies on the floor
+MAX_PUSH = (3.0, 20.0, 20.0)  # speed [m/s], tilt rate and yaw rate [rad/s]
+_PATIENCE = 50  # ticks that real time waits for a late controller
+_REPEAT_TICKS = 10
+
+
+def _engine(physics: str) -> type[Simulator]:
+    if physics == "model":
+        return Simulator
+    if find_spec("mujoco") is None:
+        raise InputError("physics:=mujoco needs the mujoco package, which ./run --robot leaves out")
+    from doi_core.mujoco_simulator import MujocoSimulator
+
+    return MujocoSimulator
+
+
+class World:
+    """`seed` draws the parameters, or is negative for the nominal ones."""
+
+    def __init__(self, plant: Plant, seed: int, physics: str = "model") -> None:
+        self._plant, self._seed, self._engine = plant, max(seed, 0), _engine(physics)
+        rng = np.random.default_rng(self._seed)
+        drawn = plant.nominal_parameters(1) if seed < 0 else plant.sample_parameters(rng, 1)
+        self._parameters = drawn
+        self._steps = 0
+
+    @property
+    def time(self) -> float:
+        return self._steps * self._plant.dt
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        names = (parameter.name for parameter in self._plant.parameters)
+        return dict(zip(names, self._parameters[0].tolist(), strict=True))
+
+    @property
+    def measured(self) -> np.ndarray:
+        return self._simulator.measured[0]
+
+    def reset(self, start: Sequence[float], values: Mapping[str, float]) -> None:
+        """Stand the robot at rest at (x, y, yaw, tilt), with these parameters. Time runs on."""
+        self._parameters = self._plant.with_values(self._parameters, values)
+        starts = np.array([[*start, 0.0, 0.0, 0.0]])
+        self._simulator = self._engine(self._plant, starts, self._parameters, self._seed)
+        self._steps += 1
+
+    def step(self, duties: Sequence[float]) -> None:
+        self._steps += 1
+        if abs(self._simulator.state[0, 3]) >= FLOOR_TILT:
+            return
+        self._simulator.step(np.array([duties]))
+        state = self._simulator.state
+        if abs(state[0, 3]) >= FLOOR_TILT:
+            state[0, 3:] = math.copysign(FLOOR_TILT, state[0, 3]), 0, 0, 0
+            self._simulator.state = state
+
+    def push(self, speed: float, tilt_rate: float, yaw_rate: float) -> None:
+        if not np.all(np.abs([speed, tilt_rate, yaw_rate]) <= MAX_PUSH):
+            raise InputError(f"a push's speed, tilt_rate and yaw_rate must be within ±{MAX_PUSH}")
+        state = self._simulator.state
+        if abs(state[0, 3]) >= FLOOR_TILT:
+            raise InputError("the robot lies on the floor; reset it")
+        state[0, 4:] += tilt_rate, speed, yaw_rate
+        self._simulator.state = state
+
+
+class Pace:
+    """Decides at each tick of the wall clock whether to step, or to wait for the controller.
+
+    In real time a late controller slows the world for up to half a second, so that a busy
+    computer does not topple the robot. After that the robot is on its own.
+    """
+
+    def __init__(self, lockstep: bool) -> None:
+        self.held = True  # at the start pose, until the first answer
+        self.late_ticks = 0
+        self._lockstep = lockstep
+        self._waited = 0
+
+    @property
+    def should_repeat(self) -> bool:
+        """Whether to send the unanswered state again, in case it was lost."""
+        return self.held or self._waited % _REPEAT_TICKS == 0
+
+    def should_step(self, answered: bool, armed: bool) -> bool:
+        if answered:
+            self.held, self._waited = False, 0
+            return True
+        self._waited += 1
+        if self.held or self._lockstep:
+            return False
+        self.late_ticks += armed
+        return not armed or self._waited > _PATIENCE
