@@ -1,0 +1,1 @@
+"""Record a running robot as a rosbag2."""
