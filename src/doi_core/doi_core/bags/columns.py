@@ -127,7 +127,7 @@ class _Layout:
             self.fields[name] = self._take(_ONE_BYTE.get(detail[0], detail[0]))
 
     def _take(self, scalar: str) -> tuple[np.dtype, int]:
-        dtype = np.dtype(scalar).newbyteorder(self._order)  # type: ignore[call-overload]
+        dtype = np.dtype(self._order + np.dtype(scalar).str[1:])
         start = self._offset + (_PREFIX - self._offset) % dtype.itemsize
         self._offset = start + dtype.itemsize
         if self._offset > len(self._payload):

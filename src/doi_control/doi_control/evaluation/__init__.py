@@ -1,0 +1,1 @@
+"""Score recorded runs goal by goal, and report them side by side."""

@@ -1,0 +1,134 @@
+"""`mip evaluate`: score bags, print the tables, and write the page and the CSV."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from doi_core.errors import InputError
+from doi_core.files import replacing
+
+if TYPE_CHECKING:
+    from doi_control.evaluation.scores import Evaluation, Settings
+
+JSON_VERSION = 1
+MAX_ROWS = 40
+
+
+def main(argv: Sequence[str]) -> int:
+    _run(_parser().parse_args(argv))
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="mip evaluate",
+        description="Costs, settling times and final errors of recorded runs, side by side.",
+    )
+    add = parser.add_argument
+    add("bags", nargs="+", type=Path, metavar="BAG", help="a rosbag2 folder, or one of its files")
+    add("--out", type=Path, metavar="DIR", help="for report.html and goals.csv [./BAG-report]")
+    add("--json", action="store_true", help="print JSON, and write files only with --out")
+    add("-n", "--namespace", metavar="NAME", help="which robot, in a bag of several")
+    for flag, unit, default, text in (
+        ("--start", "S", 0.0, "skip this long from the first armed state"),
+        ("--duration", "S", math.inf, "score only this long"),
+        ("--position-tolerance", "M", 0.05, "distance within which a goal has settled"),
+        ("--yaw-tolerance", "RAD", 0.15, "yaw error within which a goal has settled"),
+    ):
+        add(flag, type=_not_negative, default=default, metavar=unit, help=f"{text} [{default:g}]")
+    return parser
+
+
+def _not_negative(text: str) -> float:
+    try:
+        if float(text) >= 0:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"expected a number of 0 or more, such as 0.5, not {text!r}")
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    # Imported here to keep --help quick.
+    from rich.console import Console
+    from rich.text import Text
+
+    from doi_control.evaluation.scores import Settings, evaluate
+    from doi_core.bags import read_run
+
+    settings = Settings(
+        arguments.position_tolerance, arguments.yaw_tolerance, arguments.start, arguments.duration
+    )
+    evaluations = []
+    for name, path in zip(_names(arguments.bags), arguments.bags, strict=True):
+        with Console(stderr=True).status(Text(f"reading {name}")):
+            evaluations.append(evaluate(name, read_run(path, arguments.namespace), settings))
+        for warning in evaluations[-1].warnings:
+            print(f"warning: {name}: {warning}", file=sys.stderr)
+
+    folder = arguments.out
+    if arguments.json:
+        bags = [
+            {key: getattr(e, key) for key in ("name", "warnings", "total", "goals", "lambdas")}
+            for e in evaluations
+        ]
+        print(json.dumps({"version": JSON_VERSION, "bags": bags}, indent=1))
+    else:
+        _print_tables(evaluations)
+        stem = Path(evaluations[0].name).name if len(evaluations) == 1 else "comparison"
+        folder = folder or Path(f"{stem}-report")
+    if folder:
+        _write_files(folder, evaluations, settings)
+
+
+def _names(paths: Sequence[Path]) -> list[str]:
+    """The bags' own names, or their paths where those are not distinct."""
+    places = [path.parent if path.name == "metadata.yaml" else path for path in paths]
+    names = [place.resolve().name for place in places]
+    if len(set(names)) < len(names):
+        names = [str(place) for place in places]
+    return [name.encode(errors="replace").decode() for name in names]
+
+
+def _print_tables(evaluations: Sequence[Evaluation]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from doi_control.evaluation import tables
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 1000
+    shown = [table for e in evaluations for table in tables.details(e, MAX_ROWS)]
+    for table in (*shown, tables.comparison(evaluations)):
+        columns = [Column(name, justify="right", overflow="fold") for name in table.header]
+        columns[0].justify = "left"
+        grid = Table(*columns, box=box.SIMPLE_HEAD, padding=0, show_edge=False)
+        for row in table.rows:
+            grid.add_row(*row)
+        console.print(table.title, style="bold")
+        console.print(grid)
+        console.print(f"and {table.left_out} more, in goals.csv or --json\n" * bool(table.left_out))
+
+
+def _write_files(folder: Path, evaluations: Sequence[Evaluation], settings: Settings) -> None:
+    from doi_control.evaluation import report
+
+    contents = {
+        folder / "report.html": report.as_html(evaluations, settings),
+        folder / "goals.csv": report.as_csv(evaluations),
+    }
+    for path, text in contents.items():
+        try:
+            with replacing(path) as file:
+                file.write(text.encode())
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}; try another --out") from None
+    print("Wrote", " and ".join(map(str, contents)), file=sys.stderr)
