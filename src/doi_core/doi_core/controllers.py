@@ -34,6 +34,11 @@ class Controller(Protocol):
 
 def load_controller(policy: str = "", robot: str = "mip", excitation: float = 0.0) -> Controller:
     """`policy` is a shipped name, a path, `lqr`, or empty for the shipped policy of `robot`."""
+    if policy == "lqr":  # only this needs CasADi
+        from doi_core.lqr_robot import RobotLqr
+        from doi_core.plants import load_plant
+
+        return RobotLqr(load_plant(robot), excitation)
     if excitation:
         raise InputError("Only policy:=lqr takes an excitation.")
     loaded = Policy.load(policy or (robot if robot in SHIPPED else "mip"))

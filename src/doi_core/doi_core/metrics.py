@@ -28,6 +28,13 @@ def of_states(plant: Plant, expression: Callable[[Named], Any], states: np.ndarr
     return evaluate(compile_function(plant.of_state(expression)), states)[0][:, 0]
 
 
+def arrivals(plant: Plant, states: np.ndarray) -> np.ndarray:
+    """Whether each row of `states` counts as having reached the goal."""
+    if plant.arrived is not None:
+        return of_states(plant, plant.arrived, states) != 0
+    return (np.abs(goal_offsets(plant, states)) <= 0.1 * plant.state_scales).all(axis=-1)
+
+
 def end_errors(plant: Plant, states: np.ndarray) -> np.ndarray:
     """Thesis (5.14): the sum of squared states, with 1 - cos in place of an angle."""
     return np.square(np.where(_angles(plant), 1 - np.cos(states), states)).sum(axis=-1)

@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -21,7 +21,7 @@ Sampler = Callable[[np.random.Generator, int], np.ndarray]
 Variables = Sequence[State] | Sequence[Command] | Sequence[Parameter]
 
 
-def named(variables: Variables, vector: ca.SX) -> Named:
+def named(variables: Variables, vector: Any) -> Named:
     names = ("lam" if v.name == "lambda" else v.name for v in variables)
     return SimpleNamespace(**{name: vector[k] for k, name in enumerate(names)})
 
@@ -29,6 +29,13 @@ def named(variables: Variables, vector: ca.SX) -> Named:
 def column(values: Sequence[Any]) -> ca.SX:
     """A column of expressions, which may be empty."""
     return ca.vertcat(ca.SX(0, 1), *values)
+
+
+def scaled(states: Sequence[State], x: Named) -> list[Any]:
+    """These states as network inputs: each over its scale, or an angle's sine and cosine."""
+    values = [(state, getattr(x, state.name)) for state in states]
+    waves = [wave(v) for state, v in values if state.angle for wave in (ca.sin, ca.cos)]
+    return [v / state.scale for state, v in values if not state.angle] + waves
 
 
 class Noise:
@@ -89,7 +96,8 @@ class Plant:
     failed(x): true where an episode is lost, as by a fall.
     features(x): network inputs of size about 1. By default the scaled states.
     parking(x): a cost added while refining a policy, for what `cost` barely charges.
-    arrived(x): true where the goal counts as reached.
+    arrived(x): true where the goal counts as reached. By default, within 10% of each scale.
+    sketch(x, p): a chain of points (distance, height) in metres, to draw in animations.
     pose: the states that jump when a new goal is set.
     reach: the distance from the goal that `starts` cover, if the plant has such a thing.
     """
@@ -112,6 +120,7 @@ class Plant:
     features: Callable[[Named], Sequence[Any]] | None = None
     parking: Callable[[Named], Any] = lambda x: 0
     arrived: Callable[[Named], Any] | None = None
+    sketch: Callable[[Named, Named], Sequence[tuple[Any, Any]]] | None = None
     mirrors: tuple[Mirror, ...] = ()
     pose: tuple[str, ...] = ()
     reach: float | None = None
@@ -169,13 +178,8 @@ class Plant:
     @cached_property
     def network_features(self) -> ca.Function:
         """x -> inputs for a network."""
-
-        def scaled(x: Named) -> list[Any]:
-            values = [(state, getattr(x, state.name)) for state in self.states]
-            waves = [wave(v) for state, v in values if state.angle for wave in (ca.sin, ca.cos)]
-            return [v / state.scale for state, v in values if not state.angle] + waves
-
-        return self.of_state(lambda x: column((self.features or scaled)(x)))
+        features = self.features or partial(scaled, [s for s in self.states if s.observed])
+        return self.of_state(lambda x: column(features(x)))
 
     @cached_property
     def world(self) -> ca.Function:
@@ -237,6 +241,13 @@ class Plant:
     def with_values(self, parameters: np.ndarray, values: Mapping[str, Any]) -> np.ndarray:
         """A copy of `parameters` (n, count) with some set by name, to a number or to n numbers."""
         return with_values(self.parameters, parameters, values)
+
+    def latencies(self, parameters: np.ndarray) -> np.ndarray:
+        """Seconds from a measurement to the effect of its command, for each row."""
+        p = named(self.parameters, parameters.T)
+        return np.zeros(len(parameters)) + (
+            self.imperfections.latency(p) if self.imperfections else 0
+        )
 
     def _of_xup(self, expressions: Callable[[Named, Named, Named], Sequence[Any]]) -> ca.Function:
         x, u, p, _ = self.symbols()

@@ -1,4 +1,4 @@
-"""Measured quantities as people write them: `1.76`, `70 mm ± 20%`, `{value: 1, low: 0, high: 3}`."""
+"""Quantities as people write them: `1.76`, `70 mm ± 20%`, `{value: 1, low: 0, high: 3}`."""
 
 import math
 import re

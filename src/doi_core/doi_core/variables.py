@@ -12,12 +12,16 @@ from doi_core.errors import InputError
 
 @dataclass(frozen=True)
 class State:
-    """A state whose goal value is zero. `scale` is a typical size, and an `angle` wraps."""
+    """A state whose goal value is zero. `scale` is a typical size, and an `angle` wraps.
+
+    A policy never reads a state that is not `observed`. The oracle does.
+    """
 
     name: str
     unit: str
     scale: float = 1.0
     angle: bool = False
+    observed: bool = True
 
 
 @dataclass(frozen=True)

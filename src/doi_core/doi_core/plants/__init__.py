@@ -5,9 +5,15 @@ from pathlib import Path
 
 from doi_core.errors import InputError
 from doi_core.plant import Plant
-from doi_core.plants import mip
+from doi_core.plants import double_pendulum, mip, pilco_benchmarks
 
-_SHIPPED = {"mip": lambda: mip.real_plant("mip"), "mip-thesis": mip.thesis_plant}
+_SHIPPED = {
+    "mip": lambda: mip.real_plant("mip"),
+    "mip-thesis": mip.thesis_plant,
+    "double-pendulum": double_pendulum.double_pendulum,
+    "pilco-cart-pole": pilco_benchmarks.cart_pole,
+    "pilco-double-pendulum": pilco_benchmarks.double_pendulum,
+}
 
 
 def load_plant(source: str | Path) -> Plant:

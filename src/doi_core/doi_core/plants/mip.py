@@ -60,7 +60,7 @@ def parking(x: Named) -> Any:
     """Like the distance from rest, not its square, so the last centimetres and rocking count."""
     off = x.x**2 + x.y**2 + 0.5 * (1 - ca.cos(x.yaw))
     restless = 0.1 * x.speed**2 + 0.01 * (x.tilt_rate**2 + x.yaw_rate**2)
-    return ca.sqrt(off + restless + 0.005**2) - 0.005
+    return 3 * (ca.sqrt(off + restless + 0.005**2) - 0.005)
 
 
 def arrived(x: Named) -> Any:
@@ -133,7 +133,7 @@ def real_plant(source: str | Path) -> Plant:
 
 
 def _strength(parameters: tuple[Parameter, ...]) -> tuple[float, float]:
-    """The lean [rad] that the weakest, heaviest robot of the range recovers from, and its top speed.
+    """The lean [rad] that the range's weakest, heaviest robot recovers from, and its top speed.
 
     Holding a lean takes the torque that gravity exerts, and speeds the robot up at g times the
     lean. The motors lose torque as it does, over about twice the time that it takes to topple.

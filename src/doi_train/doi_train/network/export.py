@@ -9,6 +9,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from doi_core.compiled.graph import translate
+from doi_core.plant import Plant
 from doi_core.policy import Policy, PolicyInfo
 from doi_train.network.model import Network
 
@@ -17,7 +18,9 @@ _SAME = "Add Sub Mul Div Neg Sqrt Exp Log Sin Cos Tan Asin Acos Atan Sinh Cosh T
 _RENAMED = {"fabs": "Abs", "fmin": "Min", "fmax": "Max", "inv": "Reciprocal", "constpow": "Pow"}
 
 
-class _Graph:
+class Graph:
+    """Collects ONNX nodes. Each method returns the name of the value that it makes."""
+
     def __init__(self) -> None:
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
@@ -51,7 +54,7 @@ def export(network: Network, command_line: str = "", seed: int = 0) -> Policy:
 
     Outputs `command` and `next_memory`. Those of size zero are left out.
     """
-    shape, graph = network.architecture, _Graph()
+    shape, graph = network.architecture, Graph()
     plant, count = shape.plant, len(shape.plant.commands)
     sources = ["state", "knobs", "parameters"]
     [features] = translate(
@@ -80,7 +83,15 @@ def export(network: Network, command_line: str = "", seed: int = 0) -> Policy:
 
     inputs = {"state": len(plant.states), "knobs": len(plant.knobs), "memory": shape.memory_size}
     inputs["parameters"] = len(plant.parameters) * shape.told
-    ports = map(_ports, (inputs, {"command": count, "next_memory": shape.memory_size}))
+    return finish(graph, plant, inputs, network.weight_count, command_line, seed)
+
+
+def finish(
+    graph: Graph, plant: Plant, inputs: dict[str, int], weights: int, command_line: str, seed: int
+) -> Policy:
+    """The policy of a graph with `inputs` of these sizes that sets `command` and `next_memory`."""
+    outputs = {"command": len(plant.commands), "next_memory": inputs.get("memory", 0)}
+    ports = map(_ports, (inputs, outputs))
     model = helper.make_model(
         helper.make_graph(graph.nodes, "policy", *ports, initializer=graph.constants),
         opset_imports=[helper.make_opsetid("", _OPSET)],
@@ -88,8 +99,7 @@ def export(network: Network, command_line: str = "", seed: int = 0) -> Policy:
         producer_name="doi",
     )
     variables = plant.states, plant.commands, plant.parameters, plant.knobs
-    made = network.weight_count, command_line, seed
-    info = PolicyInfo(plant.name, plant.dt, *variables, plant.reach, *made)
+    info = PolicyInfo(plant.name, plant.dt, *variables, plant.reach, weights, command_line, seed)
     helper.set_model_props(model, info.to_metadata())
     return Policy(model.SerializeToString())
 

@@ -31,7 +31,7 @@ def _symbols(name: str, *sizes: int) -> tuple[ca.SX, list[ca.SX]]:
 def closed_loop(shape: Architecture) -> Loop:
     """The network drives the plant.
 
-    carry: the world's state, the memory, then the measurement and scaled command of the step before.
+    carry: the world's state, the memory, then the last step's measurement and scaled command.
     given: uniform noise for sensors and world, a disturbance of each state, the parking weight.
     constant: parameters, knobs, the episode's weight, then the fields of `Prices`.
     """

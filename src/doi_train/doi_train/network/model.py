@@ -4,13 +4,12 @@ import itertools
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from types import SimpleNamespace
 
 import casadi as ca
 import numpy as np
 
 from doi_core.compiled import function
-from doi_core.plant import Plant, column
+from doi_core.plant import Plant, column, named, scaled
 from doi_core.variables import Parameter
 
 _SLOWEST_MEMORY = 100  # [steps]
@@ -37,10 +36,14 @@ class Architecture:
         return cls(plant.ideal, (96, 96, 64), told=True)
 
     @classmethod
+    def static(cls, plant: Plant) -> "Architecture":
+        """The oracle's layers, on the measured state alone."""
+        return replace(cls.oracle(plant), plant=plant, told=False)
+
+    @classmethod
     def student(cls, plant: Plant) -> "Architecture":
         """Remembers every command that may still be on its way to the motors."""
-        latest = SimpleNamespace(**{p.name: p.high for p in plant.parameters})
-        latency = plant.imperfections.latency(latest) if plant.imperfections else 0.0
+        [latency] = plant.latencies(np.array([[p.high for p in plant.parameters]]))
         return cls(plant, (96, 80, 64), cells=24, history=min(6, 1 + int(latency / plant.dt)))
 
     @property
@@ -61,11 +64,12 @@ class Architecture:
         """(measured x, k, p) -> the inputs apart from the memory."""
         plant = self.plant
         x, u, p, k = plant.symbols()
-        inputs = [plant.network_features(x), *_scaled(plant.knobs, k)]
+        inputs = [plant.network_features(x), *_centred(plant.knobs, k)]
         if self.told:
+            inputs += scaled([s for s in plant.states if not s.observed], named(plant.states, x))
             used = ca.which_depends(plant.step(x, u, p), p, 1, False) if p.numel() else []
             told = [i for i, flag in enumerate(used) if flag]
-            inputs += _scaled(tuple(plant.parameters[i] for i in told), p[told])
+            inputs += _centred(tuple(plant.parameters[i] for i in told), p[told])
         return function([x, k, p], [column(inputs)])
 
     def act(self, outputs: ca.SX, memory: ca.SX) -> tuple[ca.SX, ca.SX]:
@@ -84,7 +88,7 @@ class Architecture:
         return (low + high) / 2, (high - low) / 2
 
 
-def _scaled(parameters: tuple[Parameter, ...], values: ca.SX) -> list[ca.SX]:
+def _centred(parameters: tuple[Parameter, ...], values: ca.SX) -> list[ca.SX]:
     """Those that vary, each mapped to [-1, 1]."""
     varying = [(k, p) for k, p in enumerate(parameters) if p.high > p.low]
     return [(2 * values[k] - p.low - p.high) * (1 / (p.high - p.low)) for k, p in varying]

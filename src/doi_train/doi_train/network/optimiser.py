@@ -1,5 +1,7 @@
 """Gradient steps on a network's weights."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from pytorch_optimizer import SOAP
@@ -14,23 +16,28 @@ class Optimiser:
     A gradient far longer than its predecessors is shortened, and one that is not finite ignored.
     """
 
-    def __init__(self, weights: list[np.ndarray], rates: tuple[float, float], updates: int) -> None:
-        self._tensors = [torch.from_numpy(array) for array in weights]
+    def __init__(
+        self, weights: Sequence[np.ndarray | torch.Tensor], rates: tuple[float, float], updates: int
+    ) -> None:
+        torch.set_num_threads(1)  # its idle threads would spin on the cores that kernels need
+        self._tensors = [torch.as_tensor(array) for array in weights]
         self._soap = SOAP(
             self._tensors, rates[0], betas=(0.9, 0.99), weight_decay=0.0, precondition_frequency=20
         )
         self._rates, self._updates, self._done = rates, updates, 0
         self._usual_length = 0.0
 
-    def step(self, gradient: list[np.ndarray]) -> None:
+    def step(self, gradient: Sequence[np.ndarray | torch.Tensor]) -> None:
+        """Changes the weights in place."""
         self._done += 1
-        length = float(np.sqrt(sum(np.square(part, dtype=float).sum() for part in gradient)))
+        parts = [torch.as_tensor(part) for part in gradient]
+        length = float(torch.cat([part.flatten() for part in parts]).norm())
         if not 0 < length < np.inf:
             return
         allowed = min(length, 2 * self._usual_length or length)
         self._usual_length = 0.95 * (self._usual_length or allowed) + 0.05 * allowed
         rate = np.interp(self._done, [0, self._updates], self._rates)
         self._soap.param_groups[0]["lr"] = float(rate) * min(1, self._done / _WARM_UP)
-        for tensor, part in zip(self._tensors, gradient, strict=True):
-            tensor.grad = torch.from_numpy(part * np.float32(allowed / length))
+        for tensor, part in zip(self._tensors, parts, strict=True):
+            tensor.grad = part * (allowed / length)
         self._soap.step()

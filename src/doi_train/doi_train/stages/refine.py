@@ -1,7 +1,5 @@
 """Refinement: gradients of the true cost, through the simulator, into the network."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from doi_core.plant import Plant
@@ -9,6 +7,7 @@ from doi_core.variables import nominal
 from doi_train.network.loops import Prices
 from doi_train.network.model import Network
 from doi_train.network.optimiser import Optimiser
+from doi_train.progress import Progress, silent
 from doi_train.stages.episodes import Episodes
 
 
@@ -33,7 +32,7 @@ def refine(
     updates: int,
     rates: tuple[float, float],
     batch: int = 64,
-    progress: Callable[[int], object] = lambda count: None,
+    progress: Progress = silent,
     prices: Prices | None = None,
 ) -> Network:
     """A copy of `network` after `updates` steps, each on `batch` whole episodes."""
@@ -62,8 +61,11 @@ def _cost_slopes(network: Network, rng: np.random.Generator) -> np.ndarray:
     return np.linalg.lstsq(design, np.log(costs[usable]), rcond=None)[0][:-1]
 
 
-def validation_score(network: Network, count: int) -> float:
-    """The mean refinement loss on fixed episodes that no stage trains on. Lower is better."""
+def validate(network: Network, count: int) -> tuple[float, float]:
+    """The mean cost, and the mean refinement loss, on fixed episodes that no stage trains on."""
     episodes = Episodes(network, count, np.random.default_rng([0, 0xDA7A]))
-    losses = episodes.unroll.run(*episodes.arguments(prices_for(episodes.plant)))[0]
-    return float(np.nan_to_num(losses.mean(), nan=np.inf))
+    cost, loss = (
+        float(np.nan_to_num(episodes.unroll.run(*episodes.arguments(prices))[0].mean(), nan=np.inf))
+        for prices in (Prices(), prices_for(episodes.plant))
+    )
+    return cost, loss

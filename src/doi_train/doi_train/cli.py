@@ -1,0 +1,32 @@
+"""The `doi` command. Each subcommand is a module, imported only when it is used."""
+
+import argparse
+import importlib
+import sys
+
+from doi_core.errors import InputError
+
+COMMANDS = {
+    "train": "train a controller for a plant",
+    "solve": "find optimal trajectories for given cases",
+    "evaluate": "run a policy on many cases, and judge it",
+    "identify": "fit a robot file to a recorded log",
+}
+
+
+def main(argv: list[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(prog="doi", description="Disturbed Oracle Imitation.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, description in COMMANDS.items():
+        commands.add_parser(name, help=description, add_help=False)
+    command = parser.parse_args(argv[:1]).command
+    try:
+        return int(importlib.import_module(f"doi_train.commands.{command}").main(argv[1:]))
+    except (InputError, OSError) as error:
+        print(f"doi {command}: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        resume = " Run the same command to go on." if command == "train" else ""
+        print(f"\ndoi {command}: stopped.{resume}", file=sys.stderr)
+        return 130

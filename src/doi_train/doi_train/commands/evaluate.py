@@ -1,0 +1,149 @@
+"""`doi evaluate`."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from doi_core.errors import InputError
+from doi_train.commands.options import assignment, parser_for, positive, whole
+from doi_train.commands.train import default_folder
+
+if TYPE_CHECKING:
+    from doi_core.cases import Cases
+    from doi_core.controllers import Controller
+    from doi_core.plant import Plant
+
+_DRAWN = 10
+_LINES = {
+    "cases": "Cases: {}",
+    "mean_cost": "Mean cost: {:.2f}",
+    "cost_ratio": "Mean cost ÷ optimum: {:.3f}",
+    "worst_excess": "Worst excess cost: {:.1f}",
+    "mean_end_error": "Mean end error: {:.2g}",
+    "worst_end_error": "Worst end error: {:.2g}",
+    "arrived": "At the goal in the end: {:.1%}",
+    "distance_p95": "95% end within: {:.3f} m",
+    "yaw_p95": "95% end within: {:.2f}°",
+    "falls": "Falls: {}",
+}
+
+
+def _parse(argv: list[str]) -> argparse.Namespace:
+    parser = parser_for("evaluate", "Run a policy in simulation. Print its measures and draw it.")
+    add = parser.add_argument
+    add("--policy", help="a name, a path or lqr (default: the shipped one, else runs/PLANT's)")
+    cases = parser.add_mutually_exclusive_group().add_argument
+    cases("--cases", type=Path, help="a CSV file of states, parameters, lambda and best_cost")
+    cases("--count", type=whole(1, 1_000_000), default=200, help="random cases (default 200)")
+    add("--training-starts", action="store_true", help="draw starts and knobs as training does")
+    add(
+        "--set",
+        type=assignment,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="NAME=VALUE",
+        help="fix a parameter or knob such as lambda, or draw it from LOW:HIGH",
+    )
+    add("--seconds", type=positive(7200), help="length of a run; the cost keeps its own horizon")
+    add("--no-optimum", action="store_true", help="do not solve the cases for comparison")
+    add("--physics", choices=("model", "mujoco"), default="model")
+    add("--robustness", action="store_true", help="sweep until failure, and say go or no-go")
+    add("--out", type=Path, help="folder for the pictures (default runs/PLANT/evaluation)")
+    add("--json", action="store_true", help="print JSON, and draw only if --out is given")
+    return parser.parse_args(argv)
+
+
+def main(argv: list[str]) -> int:
+    args = _parse(argv)
+
+    from doi_core.plants import load_plant
+    from doi_core.policy import Policy
+    from doi_core.simulator import Simulator
+    from doi_train.evaluation import optimal_costs, run_cases, summarise
+    from doi_train.jobs import executor_for
+    from doi_train.policies import guide_for
+    from doi_train.progress import progress_bar
+
+    plant, physics = load_plant(args.plant), Simulator
+    controller = _controller(plant, args.plant, args.policy)
+    folder = args.out or default_folder(plant.name) / "evaluation"
+    if args.physics == "mujoco":
+        from doi_core.mujoco_simulator import MujocoSimulator
+
+        physics = MujocoSimulator
+    if args.robustness:
+        return _robustness(plant, controller, folder, physics, args.seed)
+
+    cases = _cases(plant, args)
+    steps = max(plant.steps, round((args.seconds or 0) / plant.dt))
+    with executor_for(args.scheduler) as executor:
+        with progress_bar("simulate", len(cases)) as progress:
+            outcomes = run_cases(
+                *(plant, controller, cases),
+                steps=steps,
+                keep=_DRAWN,
+                seed=args.seed,
+                physics=physics,
+                executor=executor,
+                progress=progress,
+            )
+        guide = guide_for(plant) or (controller if isinstance(controller, Policy) else None)
+        best = None if args.no_optimum else optimal_costs(plant, cases, guide, executor)
+    summary = summarise(plant, outcomes, best)
+    text = "\n".join(line.format(summary[key]) for key, line in _LINES.items() if key in summary)
+    print(json.dumps({"version": 1, **summary}) if args.json else text, flush=True)
+    if args.out or not args.json:
+        from doi_train.plots import draw
+
+        paths = draw(plant, outcomes, cases.parameters[0], folder)
+        if not args.json:
+            print("Drew", ", ".join(map(str, paths)))
+    return 0
+
+
+def _controller(plant: "Plant", name: str, source: str | None) -> "Controller":
+    from doi_core.policy import shipped_policies
+    from doi_train.policies import policy_for
+
+    if source == "lqr":
+        from doi_core.lqr_robot import RobotLqr
+
+        return RobotLqr(plant)
+    if source is not None:
+        return policy_for(plant, source)
+    if name in shipped_policies():
+        return policy_for(plant, name)
+    trained = default_folder(plant.name) / "policy.onnx"
+    if not trained.exists():
+        raise InputError(f"There is no {trained}. Run `doi train` first, or give --policy.")
+    return policy_for(plant, str(trained))
+
+
+def _cases(plant: "Plant", args: argparse.Namespace) -> "Cases":
+    import numpy as np
+
+    from doi_core.cases import Cases, read_cases
+
+    rng = np.random.default_rng([args.seed, *b"evaluate"])
+    draw = Cases.training if args.training_starts else Cases.validation
+    cases = read_cases(plant, args.cases) if args.cases else draw(plant, rng, args.count)
+    values = {name: rng.uniform(low, high, len(cases)) for name, low, high in args.set}
+    changed = cases.with_values(plant, values)
+    same_cost = np.array_equal(changed.knobs, cases.knobs)  # else best_cost is for another cost
+    return changed if same_cost else Cases(changed.starts, changed.parameters, changed.knobs)
+
+
+def _robustness(
+    plant: "Plant", controller: "Controller", folder: Path, physics: type, seed: int
+) -> int:
+    from doi_core.lqr_robot import RobotLqr
+    from doi_train.pipeline import Trainer, train
+    from doi_train.robustness import report_robustness
+
+    rivals: dict[str, Controller] = {"LQR": RobotLqr(plant)}
+    rivals["cloning"] = train(plant, default_folder(plant.name, "cloning"), method=Trainer.cloning)[
+        0
+    ]
+    return 0 if report_robustness(plant, controller, folder, rivals, physics, seed) else 1

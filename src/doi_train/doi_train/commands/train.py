@@ -1,0 +1,77 @@
+"""`doi train`."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from doi_train.commands.options import add_smoothness, parser_for, whole
+
+if TYPE_CHECKING:
+    from doi_train.run_folder import Record
+
+METHODS = ("doi", "cloning", "pilco")
+
+
+def main(argv: list[str]) -> int:
+    parser = parser_for("train", "Train a controller. The same command resumes a stopped run.")
+    parser.add_argument("--out", type=Path, help="the run's folder (default runs/PLANT)")
+    parser.add_argument("--quick", action="store_true", help="a rough policy in seconds, for tests")
+    parser.add_argument("--method", choices=METHODS, default="doi", help="default doi")
+    add_smoothness(parser)
+    parser.add_argument("--trials", type=whole(1, 200), help="PILCO: trials to learn from")
+    parser.add_argument("--variant", choices=("fast", "classic"), help="PILCO: default fast")
+    args = parser.parse_args(argv)
+    if args.method != "pilco" and (args.trials or args.variant):
+        parser.error("--trials and --variant need --method pilco")
+
+    from doi_core.plants import load_plant
+
+    plant = load_plant(args.plant)
+    folder = args.out or default_folder(plant.name, args.method, args.quick, args.seed)
+    if args.method == "pilco":
+        from doi_train import pilco
+
+        pilco.train(
+            plant, folder, args.seed, args.trials, args.variant or "fast", _command_line(args)
+        )
+    else:
+        from doi_train.jobs import executor_for
+        from doi_train.pipeline import Trainer, train
+        from doi_train.settings import Settings
+
+        settings = Settings.quick() if args.quick else Settings.full(plant)
+        with executor_for(args.scheduler) as executor:
+            _, records = train(
+                *(plant, folder, replace(settings, smoothness=args.smoothness)),
+                method=getattr(Trainer, args.method),
+                seed=args.seed,
+                executor=executor,
+                command_line=_command_line(args),
+            )
+        _print_table(records)
+    print(f"Wrote {folder / 'policy.onnx'}")
+    return 0
+
+
+def default_folder(plant: str, method: str = "doi", quick: bool = False, seed: int = 0) -> Path:
+    parts = [plant, method * (method != "doi"), "quick" * quick, f"seed{seed}" * bool(seed)]
+    return Path("runs", "-".join(filter(None, parts)))
+
+
+def _command_line(args: argparse.Namespace) -> str:
+    """What decides the policy. It names no folder, since policies get passed around."""
+    options = ("method", "seed", "smoothness", "trials", "variant")
+    given = [f"--{name} {getattr(args, name)}" for name in options if getattr(args, name)]
+    return " ".join(["doi train", Path(args.plant).name, *given, *["--quick"] * args.quick])
+
+
+def _print_table(records: list["Record"]) -> None:
+    print(f"\n{'stage':<12}{'seconds':>8}{'cost':>10}{'score':>10}")
+    for record in records:
+        figures = "".join(
+            f"{'' if v is None else format(v, '.1f'):>10}" for v in (record.cost, record.score)
+        )
+        print(f"{record.stage:<12}{record.seconds:>8.1f}{figures}  {record.note}".rstrip())
+    print(f"{'total':<12}{sum(record.seconds for record in records):>8.1f}")
+    print("Cost is the mean over validation episodes. Score adds parking, roughness and failures.")

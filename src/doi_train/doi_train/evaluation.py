@@ -1,0 +1,171 @@
+"""Closed-loop runs of a controller on many cases, and the thesis's measures of them."""
+
+import contextlib
+import hashlib
+from concurrent.futures import Executor
+from dataclasses import dataclass, fields
+
+import numpy as np
+import platformdirs
+
+from doi_core.cases import Cases
+from doi_core.compiled import compile_function, evaluate, function
+from doi_core.controllers import Controller
+from doi_core.files import replacing
+from doi_core.metrics import arrivals, end_errors, goal_offsets
+from doi_core.plant import Plant
+from doi_core.policy import Policy
+from doi_core.simulator import Simulator
+from doi_train.jobs import run_jobs
+from doi_train.progress import Progress, progress_bar, silent
+from doi_train.solver import Problem, solve
+
+_JOB_CASES, _WINDOW = 500, 50
+_REFERENCE_STARTS = 4
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """One row for each case. `states` and `commands` hold the first few cases in full."""
+
+    costs: np.ndarray
+    ends: np.ndarray
+    failed: np.ndarray
+    states: np.ndarray
+    commands: np.ndarray
+
+
+@dataclass(frozen=True)
+class _Job:
+    plant: Plant
+    controller: Controller
+    cases: Cases
+    steps: int
+    cost_steps: int
+    keep: int
+    seed: int
+    physics: type[Simulator]
+
+    def run(self) -> Outcomes:
+        plant, cases, n = self.plant, self.cases, len(self.cases)
+        x, u, _, k = plant.symbols()
+        judge = compile_function(
+            function([x, u, k], [plant.stage_cost(x, u, k), plant.of_state(plant.failed)(x)])
+        )
+        simulator = self.physics(plant, cases.starts, cases.parameters, self.seed)
+        memory, costs, failed = self.controller.initial_memory(n), np.zeros(n), np.zeros(n, bool)
+        kept_states, kept_commands = [], []
+        for first in range(0, self.steps, _WINDOW):
+            length = min(_WINDOW, self.steps - first)
+            states, commands = np.empty((length, n, x.numel())), np.empty((length, n, u.numel()))
+            for t in range(length):
+                states[t] = simulator.state
+                commands[t], memory = self._act(simulator.measured, memory)
+                simulator.step(commands[t])
+            rows = states.reshape(length * n, -1), commands.reshape(length * n, -1)
+            cost, lost = (
+                a.reshape(length, n)
+                for a in evaluate(judge, *rows, np.tile(cases.knobs, (length, 1)))
+            )
+            costs += cost[: max(0, self.cost_steps - first)].sum(axis=0)
+            failed |= (lost != 0).any(axis=0) | ~np.isfinite(cost).all(axis=0)
+            kept_states.append(states[:, : self.keep].copy())
+            kept_commands.append(commands[:, : self.keep].copy())
+        kept_states.append(simulator.state[None, : self.keep])
+        kept = (np.concatenate(part).swapaxes(0, 1) for part in (kept_states, kept_commands))
+        return Outcomes(costs, simulator.state, failed, *kept)
+
+    def _act(self, measured: np.ndarray, memory: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if isinstance(self.controller, Policy):
+            return self.controller.run(measured, memory, self.cases.knobs, self.cases.parameters)
+        return self.controller.step(measured, memory)
+
+
+def run_cases(
+    plant: Plant,
+    controller: Controller,
+    cases: Cases,
+    *,
+    steps: int | None = None,
+    keep: int = 0,
+    seed: int = 0,
+    physics: type[Simulator] = Simulator,
+    executor: Executor | None = None,
+    progress: Progress = silent,
+) -> Outcomes:
+    """Run each case for `steps`. Costs count the plant's own horizon, which is also the default.
+
+    The result does not depend on the executor.
+    """
+    size = min(_JOB_CASES, -(-len(cases) // 2))
+    jobs = [
+        _Job(
+            plant,
+            controller,
+            chunk,
+            steps or plant.steps,
+            plant.steps,
+            max(0, keep - k * size),
+            seed * 2**20 + k,
+            physics,
+        )
+        for k, chunk in enumerate(cases.chunks(size))
+    ]
+    parts = []
+    for part in run_jobs(_Job.run, jobs, executor):
+        parts.append(part)
+        progress(len(part.costs))
+    return Outcomes(
+        *(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Outcomes))
+    )
+
+
+def optimal_costs(
+    plant: Plant, cases: Cases, guide: Policy | None, executor: Executor | None = None
+) -> np.ndarray:
+    """The cases' own best costs, or else the solver's on the ideal plant, with NaN where it fails.
+
+    Solved costs are cached between runs.
+    """
+    if cases.best_costs is not None:
+        return cases.best_costs
+    table = np.hstack([cases.starts, cases.parameters, cases.knobs])
+    key = hashlib.sha256(
+        plant.fingerprint.encode() + table.tobytes() + (guide.model if guide else b"")
+    )
+    path = platformdirs.user_cache_path("doi") / "optima" / f"{key.hexdigest()}.npy"
+    with contextlib.suppress(OSError):
+        return np.load(path)
+    costs = []
+    with progress_bar("optimal costs", len(cases)) as progress:
+        for chunk in cases.chunks(4096):
+            found = solve(
+                Problem(plant),
+                chunk,
+                guide,
+                starts=_REFERENCE_STARTS,
+                executor=executor,
+                progress=progress,
+            )
+            costs.append(np.where(found.converged, found.costs, np.nan))
+    with contextlib.suppress(OSError), replacing(path) as file:  # the cache only saves time
+        np.save(file, np.concatenate(costs))
+    return np.concatenate(costs)
+
+
+def summarise(plant: Plant, outcomes: Outcomes, best_costs: np.ndarray | None) -> dict[str, float]:
+    """The four measures of thesis 5.4.1, with failures and arrivals."""
+    errors = end_errors(plant, outcomes.ends)
+    summary = {"cases": len(errors), "mean_cost": outcomes.costs.mean()}
+    if best_costs is not None and (known := np.isfinite(best_costs)).any():
+        summary["cases_with_optimum"] = known.sum()
+        summary["cost_ratio"] = outcomes.costs[known].sum() / best_costs[known].sum()
+        summary["worst_excess"] = (outcomes.costs - best_costs)[known].max()
+    summary |= {"mean_end_error": errors.mean(), "worst_end_error": errors.max()}
+    summary["arrived"] = (arrivals(plant, outcomes.ends) & ~outcomes.failed).mean()
+    summary["falls"] = outcomes.failed.sum()
+    if plant.pose == ("x", "y", "yaw"):
+        x, y, yaw = goal_offsets(plant, outcomes.ends)[:, :3].T
+        summary["distance_p95"] = np.quantile(np.hypot(x, y), 0.95)
+        summary["yaw_p95"] = np.degrees(np.quantile(np.abs(yaw), 0.95))
+    return {name: np.asarray(value).item() for name, value in summary.items()}

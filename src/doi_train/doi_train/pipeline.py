@@ -1,0 +1,172 @@
+"""Training from nothing to a policy file: solve and fit in turn, imitate, refine."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from dataclasses import astuple, dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from doi_core.cases import Cases
+from doi_core.errors import InputError
+from doi_core.plant import Plant
+from doi_core.policy import Policy
+from doi_train.network.export import export
+from doi_train.network.model import Architecture, Network
+from doi_train.progress import Progress
+from doi_train.run_folder import Record, RunFolder, open_run
+from doi_train.settings import Settings
+from doi_train.solver import Problem, solve
+from doi_train.stages.imitation import imitate
+from doi_train.stages.oracle import Labels, fit
+from doi_train.stages.refine import refine, validate
+
+_ITERATIONS = 100  # a start that needs more is rarely the best
+_REFINE_RATE = 1e-3
+_REFINE_PART = 2000  # updates between two saves
+
+
+@dataclass(frozen=True)
+class Candidate:
+    network: Network
+    record: Record
+
+    def unless_worse_than(self, incumbent: "Candidate | None") -> "Candidate":
+        if incumbent is None or (self.record.score or 0) <= (incumbent.record.score or 0):
+            return self
+        self.record.note = f"not kept: worse than {incumbent.record.stage}"
+        return incumbent
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """The stages of one run, each stored in `folder`."""
+
+    plant: Plant
+    folder: RunFolder
+    settings: Settings
+    executor: Executor | None = None
+
+    def doi(self) -> Network:
+        oracle = export(self.oracle().network)
+        self.folder.save(oracle, "oracle")
+        return self.refined(self.student(oracle)).network
+
+    def cloning(self) -> Network:
+        """A static network, fitted to optimal trajectories of the nominal plant and its delay."""
+        fixed = tuple(replace(p, low=p.nominal, high=p.nominal) for p in self.plant.parameters)
+        nominal = replace(self, plant=replace(self.plant, parameters=fixed))
+        guide = export(
+            replace(nominal, settings=replace(self.settings, rounds=self.settings.rounds[:2]))
+            .oracle()
+            .network
+        )
+        lead = round(self.plant.latencies(self.plant.nominal_parameters())[0] / self.plant.dt)
+        labels = nominal.labels("solve", guide, *self.settings.rounds[-1], lead=lead)
+        network, updates = (
+            self.random(Architecture.static(self.plant)),
+            4 * self.settings.fit_updates,
+        )
+        return self.network_stage("clone", updates, partial(fit, network, labels), network).network
+
+    def oracle(self) -> Candidate:
+        """Each round's solves start from the best oracle so far, which keeps labels in one mode."""
+        fitted, best = self.random(Architecture.oracle(self.plant)), None
+        for index, (cases, starts) in enumerate(self.settings.rounds, 1):
+            labels = self.labels(f"solve-{index}", best and export(best.network), cases, starts)
+            work = partial(fit, fitted, labels)
+            candidate = self.network_stage(f"fit-{index}", self.settings.fit_updates, work, fitted)
+            fitted, best = candidate.network, candidate.unless_worse_than(best)
+            if updates := self.settings.oracle_refinements:
+                work = partial(refine, fitted, rates=(_REFINE_RATE / 2, 0))
+                candidate = self.network_stage(f"tune-{index}", updates, work, fitted)
+                best = candidate.unless_worse_than(best)
+        assert best is not None
+        return best
+
+    def student(self, oracle: Policy) -> Candidate:
+        network = self.random(Architecture.student(self.plant))
+        return self.network_stage(
+            "doi", self.settings.epochs, partial(imitate, network, oracle), network
+        )
+
+    def refined(self, start: Candidate) -> Candidate:
+        """One falling learning rate, in parts that are each saved."""
+        latest, total = start, self.settings.refinements
+        for index, first in enumerate(range(0, total, _REFINE_PART), 1):
+            updates = min(_REFINE_PART, total - first)
+            rates = (
+                _REFINE_RATE * (1 - first / total),
+                _REFINE_RATE * (1 - (first + updates) / total),
+            )
+            work = partial(refine, latest.network, rates=rates)
+            latest = self.network_stage(f"refine-{index}", updates, work, latest.network, rates)
+        return latest.unless_worse_than(start)
+
+    def labels(
+        self, name: str, guide: Policy | None, count: int, starts: int, lead: int = 0
+    ) -> Labels:
+        problem = Problem(self.plant, self.settings.smoothness)
+
+        def work(rng: np.random.Generator, progress: Progress, record: Record) -> list[np.ndarray]:
+            cases = Cases.training(self.plant, rng, count)
+            solutions = solve(
+                *(problem, cases, guide),
+                starts=starts,
+                retries=0,
+                max_iterations=_ITERATIONS * (1 if guide and not problem.smoothness else 3),
+                seed=int(rng.integers(2**32)),
+                executor=self.executor,
+                progress=progress,
+            )
+            if not solutions.converged.any():
+                raise InputError(
+                    f"None of {count} trajectories of '{self.plant.name}' converged. Check that the"
+                    " goal can be reached within its steps, command range and constraints."
+                )
+            record.note = f"{count - solutions.converged.sum()} of {count} cases failed"
+            return list(astuple(Labels.of(cases, solutions, rng, lead)))
+
+        return Labels(*self.folder.stage(name, (count, starts, problem.smoothness), count, work))
+
+    def random(self, shape: Architecture) -> Network:
+        return Network.random(shape, np.random.default_rng([self.folder.seed, *shape.sizes]))
+
+    def network_stage(
+        self,
+        name: str,
+        amount: int,
+        train: Callable[..., Network],
+        like: Network,
+        *settings: object,
+    ) -> Candidate:
+        """Stores `train(rng, amount, progress=...)`, a network `like` this, with its validation."""
+        episodes = self.settings.validation_episodes
+
+        def work(rng: np.random.Generator, progress: Progress, record: Record) -> list[np.ndarray]:
+            network = train(rng, amount, progress=progress)
+            record.cost, record.score = validate(network, episodes)
+            return network.weights
+
+        key = amount, episodes, like.architecture.sizes, settings
+        weights = self.folder.stage(name, key, amount, work)
+        return Candidate(replace(like, weights=weights), self.folder.records[-1])
+
+
+def train(
+    plant: Plant,
+    folder: Path,
+    settings: Settings | None = None,
+    *,
+    method: Callable[[Trainer], Network] = Trainer.doi,
+    seed: int = 0,
+    executor: Executor | None = None,
+    command_line: str = "",
+) -> tuple[Policy, list[Record]]:
+    """Train, or go on with what `folder` holds. Writes `policy.onnx` there."""
+    with open_run(folder, plant.fingerprint, seed) as run:
+        network = method(Trainer(plant, run, settings or Settings.full(plant), executor))
+        policy = export(network, command_line, seed)
+        run.save(policy)
+        return policy, run.records

@@ -1,0 +1,57 @@
+"""Pictures of closed-loop runs."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from doi_core.files import replacing
+from doi_core.plant import Plant
+from doi_train.evaluation import Outcomes
+
+
+def draw(plant: Plant, outcomes: Outcomes, parameters: np.ndarray, folder: Path) -> list[Path]:
+    """Time plots of the kept cases, their paths if the plant moves in a plane, and an animation of
+    the first, whose `parameters` these are, if it has a sketch."""
+    figures = {"time": _time_plots(plant, outcomes)}
+    if plant.pose[:2] == ("x", "y"):
+        figures["paths"] = _paths(plant, outcomes)
+    for name, figure in figures.items():
+        with replacing(folder / f"{name}.png") as file:
+            figure.savefig(file, format="png", dpi=100)
+    paths = [folder / f"{name}.png" for name in figures]
+    if plant.sketch is not None:
+        from doi_train.animation import animate
+
+        paths.append(folder / "animation.gif")
+        animate(plant, outcomes.states[0], parameters, paths[-1])
+    return paths
+
+
+def _time_plots(plant: Plant, outcomes: Outcomes) -> Figure:
+    series = [*np.moveaxis(outcomes.states, -1, 0), *np.moveaxis(outcomes.commands, -1, 0)]
+    rows = -(-len(series) // 3)
+    figure = Figure((13, 2.6 * rows))
+    figure.subplots_adjust(0.06, 0.2 / rows, 0.99, 0.98, wspace=0.25)
+    for k, (variable, values) in enumerate(
+        zip([*plant.states, *plant.commands], series, strict=True)
+    ):
+        axes = figure.add_subplot(rows, 3, k + 1)
+        axes.plot(plant.dt * np.arange(values.shape[1]), values.T, linewidth=0.8)
+        label = f"{variable.name} [{variable.unit}]" if variable.unit else variable.name
+        axes.set_ylabel(label, parse_math=False)
+        axes.set_xlabel("time [s]" if k >= len(series) - 3 else "")
+        axes.grid(alpha=0.3)
+    return figure
+
+
+def _paths(plant: Plant, outcomes: Outcomes) -> Figure:
+    names = [state.name for state in plant.states]
+    figure = Figure((6.5, 6.5))
+    axes = figure.add_subplot(xlabel="x [m]", ylabel="y [m]", aspect="equal")
+    axes.set_title("From each start (dot) to the goal (star)")
+    for x, y in outcomes.states[..., [names.index("x"), names.index("y")]].swapaxes(1, 2):
+        axes.plot(x, y, marker="o", markevery=[0], linewidth=1)
+    axes.plot(0, 0, "k*", markersize=12)
+    axes.grid(alpha=0.3)
+    return figure

@@ -1,0 +1,33 @@
+"""Finding the policy that goes with a plant."""
+
+from doi_core.errors import InputError
+from doi_core.plant import Plant
+from doi_core.policy import Policy, PolicyInfo, shipped_policies
+
+
+def policy_for(plant: Plant, source: str) -> Policy:
+    """The policy of that name or path, if it reads this plant's states at this plant's rate."""
+    policy = Policy.load(source)
+    if (mine := _interface(policy.info, policy)) != (its := _interface(plant, policy)):
+        raise InputError(
+            f"The policy {source} is for '{policy.info.plant}' ({mine}),"
+            f" not for '{plant.name}' ({its})."
+        )
+    return policy
+
+
+def guide_for(plant: Plant, source: str | None = None) -> Policy | None:
+    """Where the solver gets its guesses: `source`, or else the plant's shipped policy."""
+    if source is not None:
+        return None if source == "none" else policy_for(plant, source)
+    if plant.name in shipped_policies():
+        policy = Policy.load(plant.name)
+        if _interface(policy.info, policy) == _interface(plant, policy):
+            return policy
+    return None
+
+
+def _interface(owner: Plant | PolicyInfo, policy: Policy) -> str:
+    inputs = [*owner.states, *owner.knobs, *(owner.parameters if policy.is_oracle else ())]
+    names = (", ".join(variable.name for variable in group) for group in (inputs, owner.commands))
+    return f"{' -> '.join(names)}, every {owner.dt:g} s"

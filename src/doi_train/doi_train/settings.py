@@ -1,0 +1,26 @@
+"""How much work each stage of training does."""
+
+from dataclasses import dataclass, replace
+
+from doi_core.plant import Plant
+
+
+@dataclass(frozen=True)
+class Settings:
+    rounds: tuple[tuple[int, int], ...] = ((256, 4), (512, 6), (1024, 6))  # cases, starts for each
+    smoothness: float | None = None  # the bound of thesis (5.7) [1/s²]
+    fit_updates: int = 1500  # of the oracle, in each round
+    oracle_refinements: int = 400  # in each round
+    epochs: int = 150  # of DOI
+    refinements: int = 8000
+    validation_episodes: int = 1024
+
+    @classmethod
+    def full(cls, plant: Plant) -> "Settings":
+        """Noise and delay take longer to learn."""
+        return replace(cls(), refinements=20_000) if plant.imperfections else cls()
+
+    @classmethod
+    def quick(cls) -> "Settings":
+        """Every stage, in seconds. The policy is rough."""
+        return cls(((32, 2),), None, 150, 60, 6, 150, 64)

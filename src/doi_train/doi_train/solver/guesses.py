@@ -1,0 +1,98 @@
+"""First guesses: rollouts of a policy or a regulator, mirrored and misled to vary the manoeuvre."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from doi_core.cases import Cases
+from doi_core.compiled import compile_function, evaluate
+from doi_core.metrics import goal_offsets
+from doi_core.plant import Plant
+from doi_core.policy import Policy
+from doi_core.simulator import Simulator
+
+_MISLED_SHARE = 0.25  # of the horizon
+
+
+def symmetries(plant: Plant) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Matrices for states, commands and parameters, for every product of the plant's mirrors.
+
+    The first is the identity. Each is a signed permutation, so its inverse is its transpose.
+    """
+    groups = plant.states, plant.commands, plant.parameters
+    products = [tuple(np.eye(len(group)) for group in groups)]
+    for mirror in plant.mirrors:
+        products += [
+            tuple(
+                mirror.matrix(group) @ matrix for group, matrix in zip(groups, known, strict=True)
+            )
+            for known in products
+        ]
+    return products  # type: ignore[return-value]
+
+
+def guess(
+    plant: Plant, cases: Cases, guide: Policy | None, variants: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """States (n, T + 1, nx) and commands (n, T, nu) of one rollout on the ideal plant per case.
+
+    Variant 0 is the guide's own. The next ones show it the case through each of the plant's
+    symmetries. Those after that also give it a false goal at first, which fades to the true one.
+    """
+    group = symmetries(plant)
+    to_x, to_u, to_p = (
+        np.array(matrices)[variants % len(group)] for matrices in zip(*group, strict=True)
+    )
+    shown = Cases(_apply(to_x, cases.starts), _apply(to_p, cases.parameters), cases.knobs)
+    movable = [state.name in plant.pose or not plant.pose for state in plant.states]
+    sizes = [np.pi if state.angle else state.scale for state in plant.states]
+    false_goals = rng.uniform(-1, 1, shown.starts.shape) * sizes * movable
+    false_goals[variants < len(group)] = 0
+
+    act = _regulator(plant) if guide is None else _follower(guide, plant, shown)
+    simulator = Simulator(plant.ideal, shown.starts, shown.parameters)
+    states = np.empty((plant.steps + 1, *shown.starts.shape))
+    commands = np.empty((plant.steps, len(cases), len(plant.commands)))
+    for t in range(plant.steps):
+        states[t] = simulator.state
+        fading = max(0.0, min(1.0, 2 - 2 * t / (_MISLED_SHARE * plant.steps)))
+        commands[t] = np.clip(act(states[t] - fading * false_goals), *plant.command_bounds)
+        simulator.step(commands[t])
+    states[-1] = simulator.state
+    return states.swapaxes(0, 1) @ to_x, commands.swapaxes(0, 1) @ to_u
+
+
+def _apply(matrices: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    return (matrices @ rows[:, :, None])[:, :, 0]
+
+
+def _follower(guide: Policy, plant: Plant, cases: Cases) -> Callable[[np.ndarray], np.ndarray]:
+    memory = guide.initial_memory(len(cases))
+
+    def act(states: np.ndarray) -> np.ndarray:
+        nonlocal memory
+        commands, memory = guide.run(states, memory, cases.knobs, cases.parameters)
+        return commands
+
+    return act
+
+
+def _regulator(plant: Plant) -> Callable[[np.ndarray], np.ndarray]:
+    """LQR about the goal over the plant's finite horizon, which exists for any plant.
+
+    Its model is fitted over a neighbourhood, since friction makes the tangent at rest misleading.
+    """
+    low, high = plant.command_bounds
+    sizes = np.concatenate([plant.state_scales, (high - low) / 2])
+    points = np.random.default_rng(0).normal(0, 0.3, (2000, len(sizes))) * sizes
+    inputs = *np.hsplit(points, [len(plant.states)]), plant.nominal_parameters(len(points))
+    [ends] = evaluate(compile_function(plant.step), *inputs)
+    a, b = np.hsplit(np.linalg.lstsq(points, ends, rcond=None)[0].T, [len(plant.states)])
+    q, r = np.diag(plant.state_scales**-2.0), np.diag(40 / (high - low) ** 2)
+    value = q
+    for _ in range(plant.steps):
+        gain = np.linalg.solve(r + b.T @ value @ b, b.T @ value @ a)
+        value = q + a.T @ value @ (a - b @ gain)
+        value = (value + value.T) / 2
+    far = np.array([2 * s.scale if s.name in plant.pose else np.inf for s in plant.states])
+    return lambda states: -np.clip(goal_offsets(plant, states), -far, far) @ gain.T
