@@ -19,7 +19,7 @@ class Person:
         self.teensy, self.faults, self.consent = teensy, list(faults), consent
         self.text = ""
         self.top_duty = self.duty_before_asking = 0.0
-        self._request, self._done_us = "", 0
+        self.request, self._done_us = "", 0
         teensy.set_faults([*faults, "lifted"])
 
     def now(self):
@@ -29,7 +29,7 @@ class Person:
         self.teensy.advance(1000)
         self.top_duty = max(self.top_duty, *map(abs, self.teensy.duties))
         for side, name in enumerate(("LEFT", "RIGHT")):
-            if name in self._request and self.teensy.now_us < self._done_us - 500_000:
+            if name in self.request and self.teensy.now_us < self._done_us - 500_000:
                 self.teensy.body.wheel_angles[side] += math.tau / 150
         self.teensy.advance(10_000 - self.teensy.now_us % 10_000)
 
@@ -37,7 +37,7 @@ class Person:
         self.text += text + "\n"
 
     def ask(self, text):
-        self._request, self._done_us = text, self.teensy.now_us + 2_000_000
+        self.request, self._done_us = text, self.teensy.now_us + 2_000_000
         self.teensy.body.held_at = 0.7 if "Lean it forward" in text else 0.0
         if "on the floor" in text:
             self.teensy.set_faults(self.faults)
@@ -47,7 +47,7 @@ class Person:
     def reply(self):
         if self.teensy.now_us < self._done_us:
             return None
-        return self.consent if "[y/N]" in self._request else ""
+        return self.consent if "[y/N]" in self.request else ""
 
 
 @pytest.fixture
@@ -129,6 +129,18 @@ def test_no_motor_moves_without_a_yes(check, consent):
     bench, person = check(consent=consent)
     assert person.top_duty == 0
     assert bench.faults == ["the motors were not checked"]
+
+
+def test_the_motors_stop_if_the_robot_stands_on_its_wheels_after_all(check, monkeypatch):
+    def put_down_and_agree(person):
+        if "[y/N]" in person.request:
+            person.teensy.set_faults([])
+        return reply(person)
+
+    reply = Person.reply
+    monkeypatch.setattr(Person, "reply", put_down_and_agree)
+    bench, _ = check()
+    assert "Keep the wheels off the ground" in bench.faults[0]
 
 
 def test_wrong_numbers_in_the_file_are_measured(check, tmp_path):

@@ -65,6 +65,20 @@ def test_it_calibrates_lying_down_and_follows_the_robot_being_stood_up(make_rig)
     assert rig.arm() is None
 
 
+@pytest.mark.parametrize("outage", [0.01, 0.1, 0.2, 0.3])
+def test_the_tilt_is_found_again_after_a_reboot_in_the_middle_of_a_fall(make_rig, outage):
+    rig = make_rig().start()
+    rig.teensy.body.push(tilt_rate=1.5)
+    rig.teensy.set_faults(["reset"])
+    rig.run(outage)
+    rig.teensy.set_faults([])
+    rig.run(1.5)
+    rig.teensy.body.held_at = 0.0
+    rig.run(1.0)
+    assert abs(errors(rig)[-1, 3]) < math.radians(1)
+    assert abs(errors(rig)[-1, 4]) < 0.02
+
+
 @pytest.mark.parametrize("motion", ["swaying", "leaning slowly", "turning slowly"])
 def test_motion_is_not_mistaken_for_a_bias(motion):
     estimator = Estimator(load_robot("mip"))

@@ -1,7 +1,6 @@
 """What lies between the body and the board's pins: IMU, encoders, battery and motor drivers."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 from transforms3d.euler import euler2mat
@@ -38,10 +37,10 @@ class Electronics:
         charge = 0.95 if "low_battery" in self.faults else 1.15
         return self.wiring.battery_low * charge * (1 - SAG * self._load)
 
-    def drive(self, duties: Sequence[float]) -> np.ndarray:
+    def drive(self, duties: np.ndarray) -> np.ndarray:
         """The board's duties by channel -> left and right, as shares of the rated voltage."""
         self._load = (abs(duties[0]) + abs(duties[1])) / 2
-        volts = np.array(duties)[self._order("motor")] * self._signs("motor") * self.battery()
+        volts = duties[self._order("motor")] * self._signs("motor") * self.battery()
         return volts / self._robot.motors.voltage.value
 
     def encoders(self) -> list[int]:

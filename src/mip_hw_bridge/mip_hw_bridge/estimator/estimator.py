@@ -5,10 +5,13 @@ import math
 from doi_core.robot import Robot
 from mip_hw_bridge.driver import Pair, State, Vector
 from mip_hw_bridge.estimator.gyro_bias import GyroBias
-from mip_hw_bridge.estimator.tilt import TiltFilter
+from mip_hw_bridge.estimator.tilt import TiltFilter, tilt_at_rest
 
 SKID_RATE = 1.0  # [rad/s] between wheels and gyro, beyond which a wheel is slipping
 YAW_DRIFT_TIME = 10.0  # [s] over which the wheels correct the gyro's yaw rate
+REST_RATE = 0.3  # [rad/s] of tilt, below which an unpowered robot counts as resting
+LOST_TILT = 0.1  # [rad] between filter and accelerometer at rest, ...
+LOST_TIME = 0.2  # [s] ... for this long, means that the filter has lost track
 
 
 class Estimator:
@@ -23,7 +26,7 @@ class Estimator:
         self._radius, self._track = robot.wheels.radius.value, robot.wheels.track.value
         self._calibration = GyroBias()
         self._filter = TiltFilter(self._radius, robot.hardware.imu_height)
-        self._yaw_drift = 0.0
+        self._yaw_drift = self._lost_time = 0.0
         self._tracking = False
 
     def interrupt(self) -> None:
@@ -46,7 +49,7 @@ class Estimator:
         else:
             gyro, accel = imu
             self._calibrate(gyro, accel, motors_on)
-            if self._tracking:
+            if self._tracking and not self._has_lost_track(dt, accel, motors_on):
                 yaw_rate = self._track_imu(dt, gyro, accel, wheel_speed)
                 leaned = math.remainder(self._filter.tilt - tilt, math.tau)
                 tilt_rate = self.gyro[1]
@@ -78,6 +81,13 @@ class Estimator:
         elif bias := self._calibration.add(gyro, accel, self.wheel_angles):
             self.bias = bias
             self._filter.drift = self._yaw_drift = 0.0
+
+    def _has_lost_track(self, dt: float, accel: Vector, motors_on: bool) -> bool:
+        """As when it was restarted in the middle of a fall. The filter alone would take seconds."""
+        resting = not motors_on and abs(self.state.tilt_rate) < REST_RATE
+        error = math.remainder(tilt_at_rest(accel) - self._filter.tilt, math.tau)
+        self._lost_time = self._lost_time + dt if resting and abs(error) > LOST_TILT else 0.0
+        return self._lost_time > LOST_TIME
 
     def _track_imu(self, dt: float, gyro: Vector, accel: Vector, wheel_speed: float) -> float:
         """Update the tilt and `gyro`, and return the yaw rate."""

@@ -53,4 +53,5 @@ class TiltFilter:
         believed = max(-MAX_SLIP, min(MAX_SLIP, error))
         self._imu_speed += gained + dt * _SPEED_GAIN * believed + (error - believed)
         self.tilt = math.remainder(self.tilt + dt * (rate + _TILT_GAIN * believed), math.tau)
-        self.drift -= dt * _DRIFT_GAIN * believed
+        if error == believed:
+            self.drift -= dt * _DRIFT_GAIN * error

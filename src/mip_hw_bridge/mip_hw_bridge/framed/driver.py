@@ -126,7 +126,7 @@ class FramedDriver:
         return dt if 0 < dt <= MAX_GAP else None
 
     def _problem(self, faults: int) -> str | None:
-        if faults:
-            known = (text for fault, text in FAULTS.items() if faults & fault)
-            return next(known, f"the board reports fault {faults:#04x}")
-        return UNCALIBRATED if self._estimator.bias is None else None
+        if self._estimator.bias is None and faults in (0, Fault.FALLEN):
+            return UNCALIBRATED  # which is best mended while the robot lies there
+        known = (text for fault, text in FAULTS.items() if faults & fault)
+        return next(known, f"the board reports fault {faults:#04x}") if faults else None

@@ -27,7 +27,7 @@ void Firmware::poll() {
   const uint32_t elapsed = board_.micros() - tick_us_;
   const bool tick = elapsed >= kTickUs;
   if (tick) {
-    tick_us_ += elapsed - elapsed % kTickUs;
+    tick_us_ += elapsed < kTickUs * 3 / 2 ? kTickUs : elapsed;  // never catch up in a burst
     board_.feed_watchdog();
     sample();
   }
