@@ -9,7 +9,7 @@ from scipy.linalg import solve_discrete_are
 
 from doi_core.errors import InputError
 from doi_core.linear import linearise
-from doi_core.plant import Plant, named
+from doi_core.plant import Plant
 from doi_core.variables import nominal
 
 Matrices = tuple[np.ndarray, np.ndarray]
@@ -24,14 +24,6 @@ def cost_weights(plant: Plant) -> Matrices:
     return (vectors * np.maximum(values, 0)) @ vectors.T, both[x.numel() :, x.numel() :]
 
 
-def latencies(plant: Plant, parameters: np.ndarray) -> np.ndarray:
-    """Steps from a measurement to the effect of its command, for each row of `parameters`."""
-    if plant.imperfections is None:
-        return np.zeros(len(parameters))
-    seconds = plant.imperfections.latency(named(plant.parameters, parameters.T))
-    return np.broadcast_to(seconds, len(parameters)) / plant.dt
-
-
 def delayed_models(
     plant: Plant, parameters: np.ndarray, kept: Sequence[int], past: int | None = None
 ) -> Matrices:
@@ -41,7 +33,7 @@ def delayed_models(
     default these are as many as the longest delay needs.
     """
     a, b = linearise(plant.step, parameters)
-    delays = latencies(plant, parameters)
+    delays = plant.latencies(parameters) / plant.dt
     past = math.ceil(delays.max()) if past is None else past
     size, commands = len(kept), b.shape[-1]
     shares = np.maximum(0, 1 - np.abs(delays[:, None] - np.arange(past + 1)))

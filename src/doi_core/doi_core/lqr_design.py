@@ -7,7 +7,7 @@ import numpy as np
 
 from doi_core.errors import InputError
 from doi_core.linear import linearise
-from doi_core.lqr import delayed_models, latencies, lqr_gain
+from doi_core.lqr import delayed_models, lqr_gain
 from doi_core.plant import Plant
 from doi_core.plants.mip import FALL_TILT
 from doi_core.simulator import Simulator
@@ -26,7 +26,7 @@ _FALL_COST, _MOST_FALLS = 10.0, 0.4
 
 def robot_gain(plant: Plant) -> np.ndarray:
     """K of u = -K (states `KEPT`, past commands), for the robot of a file."""
-    past = math.ceil(latencies(plant, plant.nominal_parameters())[0])
+    past = math.ceil(plant.latencies(plant.nominal_parameters())[0] / plant.dt)
     delay = next((p.nominal for p in plant.parameters if p.name == "delay"), 0.0)
     designs = _rolling(plant).repeat(len(_DELAY_SHARES), axis=0)
     if delay:
@@ -63,7 +63,7 @@ def _rolling(plant: Plant) -> np.ndarray:
 
 
 def _trial(plant: Plant, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each gain, how restless the robots are once they should have settled, and how many fall."""
+    """For each gain, how restless the robots are after settling, and the share that falls."""
     rng = np.random.default_rng(0)
     robots = plant.sample_parameters(rng, _ROBOTS)
     low, high = np.transpose([(p.low, p.high) for p in plant.parameters])

@@ -88,7 +88,7 @@ class RobotLqr:
         x, y, yaw = states[:, :3].T
         along, across = np.cos(yaw) * x + np.sin(yaw) * y, np.cos(yaw) * y - np.sin(yaw) * x
         distance, slack = np.hypot(x, y), self._excitation
-        astray = (np.abs(y) > _ASTRAY + slack) | (distance > 0.4 + slack)
+        astray = (np.abs(across) > _ASTRAY + slack) | (distance > 0.4 + slack)
         under_way = np.where(was_under_way, distance > _ARRIVED + slack / 2, astray)
         aim = wrap(-2 * np.arctan2(across, along)) / 2  # forwards or backwards, whichever is closer
         along = np.clip(along, -self._farthest - slack, self._farthest + slack)

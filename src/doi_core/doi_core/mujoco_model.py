@@ -1,4 +1,4 @@
-"""The balancing robot as a MuJoCo model: a body and two wheels that touch the floor and can slip."""
+"""The balancing robot as a MuJoCo model: a body on two wheels that can slip."""
 
 from collections.abc import Mapping
 

@@ -1,0 +1,79 @@
+"""Fit the motors, friction, centre of mass, delay and tilt offset to a recorded log."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from doi_core.errors import InputError
+
+_LEAST_EXPLAINED = 0.5  # of the held-out variance of the tilt rate and of the speed
+
+
+def main(argv: Sequence[str]) -> int:
+    parser = argparse.ArgumentParser("doi identify", description=__doc__)
+    add = parser.add_argument
+    add("robot", metavar="ROBOT.yaml", help="the robot file as far as you know it, or mip")
+    add("log", type=_path, metavar="LOG", help="a bag or a .csv file, best of policy:=lqr")
+    add("--out", type=_path, metavar="FILE.yaml", help="the result [./ROBOT-identified.yaml]")
+    add("--overwrite", action="store_true", help="replace the result and its plot if they exist")
+    add("--namespace", help="which robot, in a bag of several")
+    args = parser.parse_args(argv)
+
+    target = args.out or Path(f"{Path(args.robot).stem}-identified.yaml")
+    if target.suffix.lower() not in (".yaml", ".yml"):
+        raise InputError(f"--out is {target}. Give the name of a .yaml file.")
+    for path in (target, target.with_suffix(".png")):
+        if path.exists() and not args.overwrite:
+            raise InputError(f"{path} exists. Give another name with --out, or add --overwrite.")
+    try:
+        return _identify(args.robot, args.log, args.namespace, target)
+    except OSError as error:
+        raise InputError(f"Cannot write {target}: {error.strerror}.") from None
+
+
+def _path(text: str) -> Path:
+    return Path(text).expanduser()
+
+
+def _identify(robot: str, log_path: Path, namespace: str | None, target: Path) -> int:
+    from rich.console import Console
+    from tqdm import tqdm
+
+    from doi_core.plants.mip import real_plant
+    from doi_core.robot import EXAMPLE, SHIPPED
+    from doi_train.identify import report
+    from doi_train.identify.fit import ROUNDS, fit
+    from doi_train.identify.logs import read_log
+    from doi_train.identify.predictor import Predictor
+    from doi_train.identify.robot_file import write_robot
+    from doi_train.identify.validation import forecast, split
+
+    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    plant = real_plant(robot)
+    log, warnings = read_log(log_path, namespace)
+    for warning in warnings:
+        console.print(f"Warning: {warning}")
+    fitted, held_out = split(log)
+    with tqdm(total=ROUNDS, desc="Fitting", leave=False, disable=None) as progress:
+        predictor = Predictor(plant)
+        found = fit(plant, predictor, fitted, progress.update)
+
+    before, after = (
+        forecast(predictor, held_out, parameters, found.noises)
+        for parameters in (plant.nominal_parameters()[0], found.parameters)
+    )
+    plot = target.with_suffix(".png")
+    report.plot_forecasts(plot, held_out, before, after)
+    if not min(after.explained[1:3]) >= _LEAST_EXPLAINED:
+        report.print_forecasts(console, held_out, before, after)
+        console.print(
+            f"The model does not explain this log, so no robot file is written. See {plot}.\n"
+            "Check that it is this robot's, that the robot moved freely on a level floor"
+            " (policy:=lqr excitation:=1), and that positive commands drive it forwards."
+        )
+        return 1
+    report.print_estimates(console, plant, found)
+    report.print_forecasts(console, held_out, before, after)
+    write_robot(EXAMPLE if robot in SHIPPED else _path(robot), target, found.estimates)
+    console.print(f"Wrote {target} and {plot}. Next: doi train {target}")
+    return 0

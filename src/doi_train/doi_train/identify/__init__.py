@@ -1,0 +1,1 @@
+"""Fitting a robot file to a recorded log."""

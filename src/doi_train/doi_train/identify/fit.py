@@ -1,0 +1,169 @@
+"""Fitting the plant's parameters to a log, by the least prediction error."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import least_squares, minimize
+
+from doi_core.plant import Plant
+from doi_train.identify.logs import CHANNELS, Log
+from doi_train.identify.predictor import NOISES, Predictor
+from doi_train.identify.uncertainty import half_widths
+from doi_train.identify.unknowns import GIVEN, UNKNOWNS, Unknown
+
+ROUNDS = 4
+_OUTLIER = 2.5  # standard deviations from which an error counts less, as after a lost command
+_TAILS = 4  # degrees of freedom of the Student distribution that the noise is fitted with
+_STEP = 1e-4
+_LEAST_SIZE = 0.3  # of the file's value, so that a friction of nearly zero can be determined
+_LAGS = 0.002, 0.007, 0.014, 0.03  # [s] to start from
+_LOST = 1e3  # stands for the error of a model that has blown up
+_DELAY, _LAG = ([u.name for u in UNKNOWNS].index(name) for name in ("delay", "motor_lag"))
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`value` ± `width`, in SI units."""
+
+    unknown: Unknown
+    value: float
+    width: float
+    determined: bool
+
+
+@dataclass(frozen=True)
+class Fit:
+    estimates: tuple[Estimate, ...]
+    parameters: np.ndarray  # the plant's whole row
+    noises: np.ndarray
+
+
+def fit(
+    plant: Plant, predictor: Predictor, log: Log, on_round: Callable[[], object] = lambda: None
+) -> Fit:
+    """Fit the noise and the parameters in turn: a filter that assumes the wrong noise is biased."""
+    search = _Search(plant, predictor, log)
+    search.scan_delay()
+    for number in range(ROUNDS):
+        if number:
+            search.fit_noise()
+        search.values = search.descend_from_each_lag() if number == 2 else search.descend()[1]
+        on_round()
+    return Fit(search.estimates(), search.rows(search.values[None])[0], search.noises)
+
+
+class _Search:
+    """`values` holds the unknowns, then the given parameters, each divided by its scale."""
+
+    def __init__(self, plant: Plant, predictor: Predictor, log: Log) -> None:
+        self._predictor, self._log = predictor, log
+        names = [parameter.name for parameter in plant.parameters]
+        self._columns = [names.index(name) for name in (*(u.name for u in UNKNOWNS), *GIVEN)]
+        self._row = plant.nominal_parameters()[0]
+        chosen = [plant.parameters[column] for column in self._columns]
+
+        # A file may claim no friction at all, which gives no scale.
+        least = {"friction": 0.05 * self._row[names.index("stall_torque")]}
+        spans = {u.name: u.bounds[1] for u in UNKNOWNS if not u.relative}
+        self._scales = np.array(
+            [spans.get(p.name, max(p.nominal, least.get(p.name, 0))) for p in chosen]
+        )
+        self._ranges = [max(p.high - p.nominal, p.nominal - p.low) for p in chosen] / self._scales
+        bounds = [np.divide(u.bounds, spans.get(u.name, 1)) for u in UNKNOWNS]
+        self._low, self._high = np.transpose(bounds + [np.array([0, np.inf])] * len(GIVEN))
+        self._free = np.arange(len(chosen)) < len(UNKNOWNS)
+        self.values = np.clip(self._row[self._columns] / self._scales, self._low, self._high)
+        self.noises = np.array([guess for guess, _, _ in NOISES.values()])
+        self._refilter()
+
+    def rows(self, values: np.ndarray) -> np.ndarray:
+        rows = np.tile(self._row, (len(values), 1))
+        rows[:, self._columns] = values * self._scales
+        return rows
+
+    def scan_delay(self) -> None:
+        candidates = np.tile(self.values, (16, 1))
+        candidates[:, _DELAY] = np.linspace(0.02, 0.98, len(candidates))
+        self.values = candidates[np.log1p(self._residuals(candidates) ** 2).sum(axis=1).argmin()]
+        self._refilter()
+
+    def fit_noise(self) -> None:
+        row, scored = self.rows(self.values[None])[0], self._log.scored
+
+        def unlikelihood(logs: np.ndarray) -> tuple[float, np.ndarray]:
+            trials = np.exp(logs + 0.01 * np.eye(len(logs) + 1, len(logs), -1))
+            run = self._predictor.filter(self._log, row, trials)
+            spread = -np.log(np.diagonal(run.whiteners, axis1=2, axis2=3)).sum(axis=-1)
+            terms = spread + (_TAILS + len(CHANNELS)) / 2 * np.log1p(run.surprises / _TAILS)
+            means = np.nan_to_num(terms[:, scored], nan=_LOST).mean(axis=1)
+            return means[0], (means[1:] - means[0]) / 0.01
+
+        bounds = np.log([limits for _, *limits in NOISES.values()])
+        options = {"maxfun": 8, "maxls": 4, "gtol": 0.01}
+        found = minimize(
+            unlikelihood, np.log(self.noises), jac=True, bounds=bounds, options=options
+        )
+        self.noises = np.exp(found.x)
+        self._refilter()
+
+    def descend(self, start: np.ndarray | None = None) -> tuple[float, np.ndarray]:
+        """The cost and the values of the closest optimum."""
+        values, free = (
+            np.clip(self.values if start is None else start, self._low, self._high),
+            self._free,
+        )
+
+        def whole(part: np.ndarray) -> np.ndarray:
+            values[free] = part
+            return values
+
+        found = least_squares(
+            lambda part: self._residuals(whole(part)[None])[0],
+            values[free],
+            lambda part: self._linearise(whole(part), free)[1],
+            (self._low[free], self._high[free]),
+            loss="cauchy",
+            f_scale=_OUTLIER,
+            ftol=1e-4,
+            max_nfev=15,
+        )
+        return found.cost, whole(found.x)
+
+    def descend_from_each_lag(self) -> np.ndarray:
+        """Lag can stand in for delay, which makes for several optima of about the same sum."""
+        lag, delay = self._scales[[_LAG, _DELAY]]
+        total = self.values[_LAG] * lag + self.values[_DELAY] * delay
+        starts = np.tile(self.values, (len(_LAGS), 1))
+        starts[:, _LAG], starts[:, _DELAY] = _LAGS / lag, (total - np.array(_LAGS)) / delay
+        optima = [self.descend(start) for start in (self.values, *starts) if start[_DELAY] >= 0]
+        return min(optima, key=lambda optimum: optimum[0])[1]
+
+    def estimates(self) -> tuple[Estimate, ...]:
+        residuals, jacobian = self._linearise(self.values, np.ones_like(self._free))
+        widths = half_widths(residuals, jacobian, _OUTLIER, self._free, self._ranges)
+        estimates = []
+        for unknown, value, width, scale in zip(
+            UNKNOWNS, self.values, widths, self._scales, strict=False
+        ):
+            size = scale * max(value, _LEAST_SIZE) if unknown.relative else 1.0
+            width = math.hypot(width * scale, unknown.floor * size)
+            estimates.append(
+                Estimate(unknown, value * scale, width, width <= unknown.useful * size)
+            )
+        return tuple(estimates)
+
+    def _refilter(self) -> None:
+        row = self.rows(self.values[None])[0]
+        self._filtered = self._predictor.filter(self._log, row, self.noises[None])
+
+    def _residuals(self, values: np.ndarray) -> np.ndarray:
+        errors = self._predictor.residuals(self._log, self._filtered, self.rows(values))
+        errors = errors[:, self._log.scored].reshape(len(values), -1)
+        return np.fmax(np.fmin(errors, _LOST), -_LOST)
+
+    def _linearise(self, values: np.ndarray, varied: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        steps = np.where(values + _STEP > self._high, -_STEP, _STEP)
+        residuals = self._residuals(np.vstack([values, (values + np.diag(steps))[varied]]))
+        return residuals[0], (residuals[1:] - residuals[0]).T / steps[varied]

@@ -1,0 +1,74 @@
+"""Showing a fit: its estimates, what the log leaves open, and how it does on held-out data."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+from doi_core.files import replacing
+from doi_core.plant import Plant
+from doi_core.plants.mip_imperfections import DT
+from doi_train.identify.fit import Fit
+from doi_train.identify.logs import CHANNELS, Log
+from doi_train.identify.robot_file import written
+from doi_train.identify.validation import BLIND_STEPS, Forecast
+
+_UNITS = "rad", "rad/s", "m/s", "rad/s"
+_PLOTTED_STEPS = 600
+_NEVER_DETERMINED = """\
+No log determines these, so check them yourself:
+  The masses and the wheels' inertias. A robot with twice the mass and torque moves alike.
+  wheels.radius and wheels.track, through which the encoders measure.
+  Payload and battery sag. The fit assumes no payload, and finds the motors at the log's voltage."""
+
+
+def print_estimates(console: Console, plant: Plant, found: Fit) -> None:
+    table = Table("Key", "Robot file", "From the log", box=box.SIMPLE_HEAD)
+    known = {parameter.name: parameter for parameter in plant.parameters}
+    shown = [estimate for estimate in found.estimates if estimate.unknown.key]
+    for estimate in shown:
+        unknown, before = estimate.unknown, known[estimate.unknown.name]
+        width = max(before.high - before.nominal, before.nominal - before.low)
+        after = written(estimate.value, estimate.width, unknown.unit)
+        cells = written(before.nominal, width, unknown.unit), after
+        table.add_row(unknown.key, cells[0], cells[1] if estimate.determined else "not determined")
+    console.print(table)
+    if open_keys := [estimate.unknown.key for estimate in shown if not estimate.determined]:
+        console.print(
+            f"This log does not determine {', '.join(open_keys)}. The file's values stay."
+        )
+    if len(open_keys) > 1:
+        console.print("A longer log with policy:=lqr excitation:=1 determines more.")
+    console.print(_NEVER_DETERMINED)
+
+
+def print_forecasts(console: Console, held_out: Log, before: Forecast, after: Forecast) -> None:
+    console.print(
+        f"\nError over {BLIND_STEPS * DT:g} s without measurements,"
+        f" on the last {len(held_out) * DT:.0f} s, which the fit has not seen:"
+    )
+    table = Table("", "Robot file", "Fitted", "Variance explained", box=box.SIMPLE_HEAD)
+    for k, (name, unit) in enumerate(zip(CHANNELS, _UNITS, strict=True)):
+        errors = (f"{forecast.errors[k]:.4f} {unit}" for forecast in (before, after))
+        table.add_row(name, *errors, f"{max(0, after.explained[k]):.1%}")
+    console.print(table)
+
+
+def plot_forecasts(path: Path, held_out: Log, before: Forecast, after: Forecast) -> None:
+    figure = Figure(figsize=(11, 8), layout="constrained")
+    axes = figure.subplots(len(CHANNELS), sharex=True)
+    shown = slice(_PLOTTED_STEPS)
+    times = held_out.times[0] + DT * np.arange(len(held_out))[shown]
+    for k, (ax, name, unit) in enumerate(zip(axes, CHANNELS, _UNITS, strict=True)):
+        ax.plot(times, held_out.measured[shown, k], color="0.65", linewidth=2.5, label="measured")
+        ax.set(ylim=ax.get_ylim(), ylabel=f"{name} [{unit}]")
+        ax.plot(times, before.predicted[shown, k], "C1--", linewidth=1, label="robot file")
+        ax.plot(times, after.predicted[shown, k], "C0", linewidth=1.3, label="fitted")
+    axes[-1].set_xlabel("time [s]")
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    figure.suptitle(f"Held-out data: forecasts of {BLIND_STEPS * DT:g} s from the commands alone")
+    with replacing(path) as file:
+        figure.savefig(file, format="png", dpi=110)

@@ -1,0 +1,59 @@
+"""Writing estimates into a copy of a robot file, with its other keys and its comments."""
+
+import io
+import math
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from doi_core.errors import InputError
+from doi_core.files import replacing
+from doi_core.robot import MAX_DELAY, load_robot
+from doi_train.identify.fit import Estimate
+
+_SHOWN_AS = {"s": ("ms", 1000), "m": ("mm", 1000)}
+
+
+def written(value: float, width: float, unit: str) -> str:
+    """`70.1 ± 3.2 mm`, with two digits of the width."""
+    unit, factor = _SHOWN_AS.get(unit, (unit, 1))
+    value, width = value * factor, width * factor
+    places = max(0, 1 - math.floor(math.log10(width or abs(value) or 1)))
+    return f"{value:.{places}f} ± {width:.{places}f} {unit}".rstrip()
+
+
+def write_robot(source: Path, target: Path, estimates: Iterable[Estimate]) -> None:
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 4096
+    document = yaml.load(source.read_bytes())
+    for estimate in estimates:
+        if estimate.determined and estimate.unknown.key:
+            section, key = estimate.unknown.key.split(".")
+            document.setdefault(section, {})[key] = _entry(estimate)
+    text = io.BytesIO()
+    yaml.dump(document, text)
+    _check(text.getvalue())
+    with replacing(target) as file:
+        file.write(text.getvalue())
+
+
+def _entry(estimate: Estimate) -> str:
+    name, value, width = estimate.unknown.name, estimate.value, estimate.width
+    if name == "motor_imbalance":  # the file says how far apart they may be, either way
+        return f"{100 * (abs(value) + width):.1f}%"
+    if name == "delay":
+        width = min(width, max(0.0, MAX_DELAY - 1e-3 - value))
+    return written(value, width, estimate.unknown.unit)
+
+
+def _check(text: bytes) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "robot.yaml"
+        path.write_bytes(text)
+        try:
+            load_robot(path)
+        except InputError as error:
+            reason = str(error).replace(str(path), "The result")
+            raise InputError(f"{reason}\nCheck the masses and lengths in the robot file.") from None

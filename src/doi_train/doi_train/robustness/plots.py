@@ -1,0 +1,50 @@
+"""One panel for each parameter: the cost along its sweep, for each controller."""
+
+import math
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import LogLocator, NullLocator
+
+from doi_core.files import replacing
+from doi_train.robustness.sweeps import Ray
+
+_COLUMNS = 5
+_RANGE_COLOUR = "0.9"
+
+
+def plot_sweeps(path: Path, sweeps: Mapping[str, Sequence[Ray]], verdict: str) -> None:
+    parameters = list(dict.fromkeys(ray.parameter for rays in sweeps.values() for ray in rays))
+    rows = max(1, math.ceil(len(parameters) / _COLUMNS))
+    figure = Figure(figsize=(15, 2.1 * rows + 1), layout="constrained")
+    panels = {p: figure.add_subplot(rows, _COLUMNS, k + 1) for k, p in enumerate(parameters)}
+    for p, ax in panels.items():
+        ax.axvspan(p.low, p.high, color=_RANGE_COLOUR)
+        ax.set_xlabel(f"{p.name} [{p.unit}]" if p.unit else p.name, parse_math=False)
+    for k, rays in enumerate(sweeps.values()):
+        for ray in rays:
+            ax, values = panels[ray.parameter], ray.values[: len(ray.costs)]
+            ax.plot(values, ray.costs, f"C{k}.-", markersize=4)
+            if ray.failed:
+                at_top = {"transform": ax.get_xaxis_transform(), "markeredgewidth": 2}
+                ax.plot(values[-1], 0.94 - 0.08 * k, f"C{k}x", **at_top)
+    for p, ax in panels.items():
+        if p.low > 0:
+            ax.set_xscale("log")
+            low, high = ax.get_xlim()
+            ticks = LogLocator(subs=(1,) if high > 30 * low else (1, 2, 5))
+            ax.xaxis.set(major_locator=ticks, minor_locator=NullLocator())
+            ax.xaxis.set_major_formatter("{x:g}")
+
+    keys = [Line2D([], [], color=f"C{k}", label=name) for k, name in enumerate(sweeps)]
+    keys += [Line2D([], [], color="k", marker="x", linestyle="", label="fails here")]
+    keys += [Patch(color=_RANGE_COLOUR, label="the plant's range")]
+    figure.legend(handles=keys, loc="outside lower center", ncols=len(keys))
+    figure.supylabel("median cost of the runs that were not lost")
+    figure.suptitle(textwrap.fill(verdict, 150), parse_math=False)
+    with replacing(path) as file:
+        figure.savefig(file, format="png", dpi=100)

@@ -1,0 +1,135 @@
+"""The sweeps of a policy and its rivals, as a table, a plot, a JSON file and a verdict."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from tqdm import tqdm
+
+from doi_core.controllers import Controller
+from doi_core.files import replacing
+from doi_core.plant import Plant
+from doi_core.simulator import Simulator
+from doi_train.robustness.plots import plot_sweeps
+from doi_train.robustness.sweeps import LEVELS, MOST_COST, MOST_LOST, Ray, sweep
+from doi_train.robustness.trials import Outcomes, run_trials
+
+FORMAT_VERSION = 1
+LEAST_ARRIVED = 0.9
+_RUNS, _RUNS_ELSEWHERE = 20, 3  # at each value; another engine is far slower than our own
+_DRAWS_PER_RUN = 50
+
+
+@dataclass(frozen=True)
+class Examination:
+    rays: list[Ray]
+    in_range: Outcomes  # of plants drawn from the whole range
+
+    @property
+    def objections(self) -> list[str]:
+        """The reasons for a no-go."""
+        lost, arrived = self.in_range.lost, self.in_range.arrived.mean()
+        reasons = []
+        if lost.any():
+            reasons.append(f"it loses {lost.sum()} of {len(lost)} runs within the range")
+        if arrived < LEAST_ARRIVED:
+            reasons.append(f"{arrived:.1%} of the runs arrive, and {LEAST_ARRIVED:.0%} must")
+        if names := dict.fromkeys(ray.parameter.name for ray in self.rays if ray.fails_in_range):
+            reasons.append(f"it fails within the range of {', '.join(names)}")
+        return reasons
+
+
+def report_robustness(
+    plant: Plant,
+    policy: Controller,
+    folder: Path,
+    rivals: Mapping[str, Controller],
+    simulator: type[Simulator] = Simulator,
+    seed: int = 0,
+    runs: int | None = None,
+) -> bool:
+    """Print the report, and write robustness.png and robustness.json. True means go."""
+    runs = runs or (_RUNS if simulator is Simulator else _RUNS_ELSEWHERE)
+    plant = replace(plant, substeps=2 * plant.substeps)  # parameters out of range make it stiffer
+    folder.mkdir(parents=True, exist_ok=True)
+    rng, draws = np.random.default_rng(seed + 1), runs * _DRAWS_PER_RUN
+    cases = plant.sample_starts(rng, draws, True), plant.sample_parameters(rng, draws)
+    controllers, results = {"policy": policy, **rivals}, {}
+    with tqdm(total=len(controllers) * LEVELS, leave=False, disable=None) as progress:
+        for name, controller in controllers.items():
+            progress.set_description(f"Sweeping {name}")
+            results[name] = Examination(
+                sweep(plant, controller, runs, simulator, seed, progress.update),
+                run_trials(plant, controller, *cases, np.zeros(draws, bool), simulator, seed),
+            )
+
+    objections = results["policy"].objections
+    verdict = f"NO-GO: {'; '.join(objections)}." if objections else "GO."
+    plot, data = folder / "robustness.png", folder / "robustness.json"
+    plot_sweeps(plot, {name: result.rays for name, result in results.items()}, verdict)
+    summaries = {name: _summary(result) for name, result in results.items()}
+    document = {"version": FORMAT_VERSION, "plant": plant.name, "seed": seed, "runs": runs}
+    with replacing(data) as file:
+        file.write(json.dumps(document | {"controllers": summaries}, indent=1).encode())
+
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(_table(plant, results))
+    console.print(
+        f"Each controller holds between the values shown. At * the next step loses over"
+        f" {MOST_LOST:.0%} of {runs} runs or costs over {MOST_COST:g} times the nominal;"
+        " elsewhere the sweep ended first.\n"
+        f"Wrote {plot} and {data}.\n\n{verdict}",
+        soft_wrap=True,
+    )
+    return not objections
+
+
+def _table(plant: Plant, results: Mapping[str, Examination]) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for heading in ("Parameter", "Range", *results):
+        table.add_column(heading, overflow="fold")
+    for p in plant.parameters:
+        rays = [[ray for ray in result.rays if ray.parameter == p] for result in results.values()]
+        if rays[0]:
+            name = f"{p.name} [{p.unit}]" if p.unit else p.name
+            table.add_row(name, f"{p.low:.3g} to {p.high:.3g}", *map(_span, rays))
+    table.add_section()
+    outcomes = [result.in_range for result in results.values()]
+    table.add_row("runs lost", "all", *(f"{o.lost.sum()} of {len(o.lost)}" for o in outcomes))
+    table.add_row("runs arrived", "all", *(f"{o.arrived.mean():.1%}" for o in outcomes))
+    return table
+
+
+def _span(rays: list[Ray]) -> str:
+    if any(ray.limit is None for ray in rays):
+        return "fails"
+    ends = {ray.direction: f"{ray.limit:.3g}{'*' * ray.failed}" for ray in rays}
+    return " to ".join(ends.get(side, f"{rays[0].parameter.nominal:.3g}") for side in (-1, 1))
+
+
+def _summary(result: Examination) -> dict[str, Any]:
+    return {
+        "go": not result.objections,
+        "objections": result.objections,
+        "runs": len(result.in_range.lost),
+        "lost": int(result.in_range.lost.sum()),
+        "arrived": int(result.in_range.arrived.sum()),
+        "sweeps": [
+            {
+                "parameter": ray.parameter.name,
+                "direction": ray.direction,
+                "limit": ray.limit,
+                "failed": ray.failed,
+                "values": ray.values[: len(ray.lost)],
+                "lost": ray.lost,
+                "costs": [None if np.isnan(cost) else cost for cost in ray.costs],
+            }
+            for ray in result.rays
+        ],
+    }

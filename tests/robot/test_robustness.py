@@ -1,0 +1,73 @@
+"""On a plant whose limits can be worked out by hand: dx/dt = growth x + gain u."""
+
+import json
+
+import numpy as np
+import pytest
+
+from doi_core.lqr_robot import RobotLqr
+from doi_core.plant import Plant
+from doi_core.plants import load_plant
+from doi_core.variables import Command, Parameter, State
+from doi_train.robustness import report_robustness
+from doi_train.robustness.trials import run_trials
+
+PLANT = Plant(
+    name="unstable",
+    dt=0.1,
+    steps=60,
+    substeps=1,
+    states=(State("x", "m"),),
+    commands=(Command("u", "", -50, 50),),
+    parameters=(Parameter.around("growth", "1/s", 1.0, 0.2), Parameter.around("gain", "", 1.0)),
+    dynamics=lambda x, u, p: [p.growth * x.x + p.gain * u.u],
+    cost=lambda x, u, k: 1 + x.x**2,
+    starts=lambda rng, n: rng.uniform(0.5, 1, (n, 1)),
+    failed=lambda x: x.x**2 > 100,
+    arrived=lambda x: x.x**2 < 0.01**2,
+)
+
+
+class Proportional:
+    def __init__(self, gain):
+        self.gain = gain
+
+    def initial_memory(self, count=1):
+        return np.zeros((count, 0))
+
+    def step(self, states, memory, lam=0.0):
+        return -self.gain * states, memory
+
+
+def test_the_sweeps_find_the_limits_of_stability(tmp_path, capsys):
+    assert report_robustness(PLANT, Proportional(3), tmp_path, {"weak": Proportional(1.1)}, runs=4)
+    controllers = json.loads((tmp_path / "robustness.json").read_text())["controllers"]
+    sweeps = {(s["parameter"], s["direction"]): s for s in controllers["policy"]["sweeps"]}
+    # Stable while growth < 3 gain, and while 3 gain dt < 2.
+    for ray, boundary in {("growth", 1): 3, ("gain", -1): 0.37, ("gain", 1): 20 / 3}.items():
+        low, high = sorted(sweeps[ray]["values"][-2:])
+        assert sweeps[ray]["failed"]
+        assert low < boundary < high
+    assert not sweeps["growth", -1]["failed"]
+    assert not controllers["weak"]["go"]
+    assert capsys.readouterr().out.endswith("\nGO.\n")
+    assert (tmp_path / "robustness.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("gain", "reason"),
+    [(1.1, "within the range of growth"), (1.3, "of the runs arrive"), (np.nan, "loses 200 of")],
+)
+def test_a_no_go_gives_its_reason(gain, reason, tmp_path, capsys):
+    assert not report_robustness(PLANT, Proportional(gain), tmp_path, {}, runs=4)
+    verdict = capsys.readouterr().out.splitlines()[-1]
+    assert verdict.startswith("NO-GO")
+    assert reason in verdict
+
+
+def test_only_the_pushed_robots_feel_the_push():
+    plant, pushed = load_plant("mip"), np.arange(16) < 8
+    robots = plant.with_values(plant.nominal_parameters(16), {"push": 30, "push_rate": 5})
+    lost = run_trials(plant, RobotLqr(plant), np.zeros((16, 7)), robots, pushed).lost
+    assert lost[pushed].sum() >= 6
+    assert not lost[~pushed].any()
