@@ -1,10 +1,13 @@
 """The real bridge and controller processes in real time, and a node to talk to them."""
 
+import contextlib
 import itertools
+import os
 import subprocess
 import threading
 import time
 
+import psutil
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import qos_profile_sensor_data
@@ -18,6 +21,14 @@ from doi_sim.virtual_teensy.teensy import VirtualTeensy
 
 PATIENCE = 90  # [s]
 _numbers = itertools.count()
+
+
+def schedule(pid, policy):
+    """With SCHED_FIFO, where that is allowed, other work cannot stall one of our processes."""
+    priority = os.sched_param(10 if policy == os.SCHED_FIFO else 0)
+    with contextlib.suppress(OSError, psutil.Error):
+        for thread in psutil.Process(pid).threads():
+            os.sched_setscheduler(thread.id, policy | os.SCHED_RESET_ON_FORK, priority)
 
 
 class Client:
@@ -106,6 +117,8 @@ class LiveRig(Client):
         self.until(lambda: not any(self.teensy.duties))
         self.teensy.body.held_at = 0.0
         self.until(lambda: abs(self.teensy.body.state[3]) < 0.05 and not self.state.armed)
+        for pid in (os.getpid(), *(process.pid for process in self.processes.values())):
+            schedule(pid, os.SCHED_FIFO)
 
     def strike(self, fault):
         """Call `fault` while the motors run. Returns for how long they ran on [s]."""
@@ -121,12 +134,14 @@ class LiveRig(Client):
         else:
             raise AssertionError("the robot never stayed armed")
         self.wait(0.4)
+        print(f"the motors ran on for {(self.last_driven_us - start) / 1e3:.0f} ms")
         return (self.last_driven_us - start) * 1e-6
 
     def close(self):
         for process in self.processes.values():
             process.kill()
             process.wait()
+        schedule(os.getpid(), os.SCHED_OTHER)
         self._running = False
         self._thread.join()
         self.teensy.close()

@@ -25,7 +25,9 @@ def test_the_ten_goal_course(make_rig, protocol):
     rig.teensy.electronics.gyro_bias[:] = np.radians([-20, 20, 20])
     distances = drive(rig.start(), COURSE)
     tilt_errors = np.array(rig.states)[150:, 3] - np.array(rig.truths)[150:, 3]
-    assert math.degrees(np.sqrt(np.mean(tilt_errors**2))) < 1
+    tilt_rms = math.degrees(np.sqrt(np.mean(tilt_errors**2)))
+    print(f"worst goal {100 * max(distances):.1f} cm, tilt error {tilt_rms:.2f} degrees RMS")
+    assert tilt_rms < 1
     assert max(distances) < 0.05
 
 

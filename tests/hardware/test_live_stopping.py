@@ -45,7 +45,9 @@ def test_a_failed_cable_or_board_and_arming_within_two_seconds_of_its_return(rig
     returned = rig.teensy.now_us
     assert_stays_disarmed(rig)
     rig.arm()
-    assert rig.teensy.now_us - returned < 2e6
+    seconds = (rig.teensy.now_us - returned) * 1e-6
+    print(f"armed again after {seconds:.2f} s")
+    assert seconds < 2
 
 
 def test_a_nan_command(rig):

@@ -80,7 +80,7 @@ class BridgeNode(Node):
         self._logged = problem
         if problem:
             self.get_logger().warning(problem)
-        else:
+        elif not self._base.arming.armed:
             self.get_logger().info(
                 f"ready on {self._bridge.port.name}; `mip arm` starts the motors"
             )
