@@ -44,11 +44,18 @@ def command_line(system: System, process: Process) -> list[str]:
         raise InputError(f"the ROS package {process.package} is not installed") from None
     words = [str(prefix / "lib" / process.package / process.executable), *process.arguments]
     words += ["--ros-args", "-r", f"__ns:={system.namespace}"]
-    for file in system.parameter_files:
+    for file in (*system.parameter_files, _own_parameters(system, process)):
         words += ["--params-file", file]
-    for name, value in process.parameters.items():
-        words += ["-p", f"{process.name}:{name}:={json.dumps(value, ensure_ascii=False)}"]
     return words
+
+
+def _own_parameters(system: System, process: Process) -> str:
+    """A parameter file in this process's memory. `-p` would lose to a file that names the node."""
+    node = f"{system.namespace.rstrip('/')}/{process.name}"
+    content = {node: {"ros__parameters": process.parameters}} if process.parameters else {}
+    descriptor = os.memfd_create(process.name)
+    os.write(descriptor, json.dumps(content, ensure_ascii=False).encode())
+    return f"/proc/{os.getpid()}/fd/{descriptor}"
 
 
 def run(system: System) -> int:
@@ -82,7 +89,6 @@ def _tie_to_parent() -> None:
     """Even if `mip up` is killed outright, no node may go on driving motors."""
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, _WATCHED)
-    os.environ.setdefault("PYTHONUNBUFFERED", "1")
 
 
 def _argument_help() -> str:

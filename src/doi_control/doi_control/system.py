@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 from doi_control.controller.settings import EXCITATION, GOAL_TOPICS, LAMBDA, POLICY, TUNING
 from doi_control.recording.folder import check_new
 from doi_core.errors import InputError
-from doi_ros.settings import FRAME_PREFIX, MAP_IS_ODOM, ROBOT, Setting
+from doi_ros.settings import FRAME_PREFIX, MAP_IS_ODOM, PRIORITY, ROBOT, Setting
 from doi_sim.settings import LOCKSTEP, PHYSICS, PLANT_PREFIX, SEED, START
 
 BACKEND = Setting(
@@ -25,14 +25,15 @@ BACKEND = Setting(
 )
 PORT = Setting("port", "", "The Teensy's serial device. Empty finds it by its USB id.")
 PROTOCOL = Setting("protocol", "framed", "The serial protocol.", choices=("framed", "thesis"))
+FAULTS = Setting("faults", "", "Faults for the virtual Teensy to show, with commas between them.")
 USE_SIM_TIME = Setting("use_sim_time", False, "Take the time from the simulator's /clock.")
 
-_CONTROLLER = (ROBOT, POLICY, LAMBDA, EXCITATION, GOAL_TOPICS, *TUNING)
-_BASE = (ROBOT, FRAME_PREFIX, MAP_IS_ODOM)
+_CONTROLLER = (ROBOT, POLICY, LAMBDA, EXCITATION, GOAL_TOPICS, *TUNING, PRIORITY)
+_BASE = (ROBOT, FRAME_PREFIX, MAP_IS_ODOM, PRIORITY)
 _BY_BACKEND = {
     "sim": (SEED, LOCKSTEP, USE_SIM_TIME, PHYSICS, *START),
     "teensy": (PORT, PROTOCOL),
-    "virtual": (SEED, PROTOCOL),
+    "virtual": (SEED, PROTOCOL, FAULTS),
 }
 _COMMON = (
     BACKEND,
@@ -83,23 +84,24 @@ def describe(arguments: Mapping[str, str]) -> System:
         given["frame_prefix"] = f"{namespace}/"
     if value["params_file"] and not Path(value["params_file"]).expanduser().is_file():
         raise InputError(f"params_file: there is no file {value['params_file']}")
-    if value["lockstep"]:
-        given["use_sim_time"] = True
+    if value["lockstep"]:  # where the world waits, no state grows old
+        given |= {"use_sim_time": True, "max_state_age": 0.0}
 
     def pick(*settings: Setting) -> dict[str, Any]:
         return {s.name: given[s.name] for s in (*settings, USE_SIM_TIME) if s.name in given}
 
     processes = [Process("doi_control", "controller", "doi_controller", pick(*_CONTROLLER))]
-    base = pick(*_BASE, *_BY_BACKEND[backend])
     if backend == "sim":
+        base = pick(*_BASE, *_BY_BACKEND[backend])
         base |= {name: given[name] for name in given if name.startswith(PLANT_PREFIX)}
         base["wait_for_recorder"] = bool(value["record"])
         processes.append(Process("doi_sim", "simulator", "doi_sim", base))
     else:
+        base = pick(*_BASE, PORT, PROTOCOL)
         if backend == "virtual":
             link = user_cache_path("doi", ensure_exists=True) / f"teensy-{secrets.token_hex(4)}"
             base["port"] = str(link)
-            teensy = pick(ROBOT, SEED, PROTOCOL) | {"port": str(link)}
+            teensy = pick(ROBOT, *_BY_BACKEND[backend]) | {"port": str(link)}
             processes.append(Process("doi_sim", "virtual_teensy", "virtual_teensy", teensy))
         processes.append(Process("mip_hw_bridge", "bridge", "mip_hw_bridge", base))
     if value["record"]:

@@ -1,11 +1,14 @@
 """A node's life, from its start to a signal."""
 
 import gc
+import os
 import signal
 import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import rclpy
@@ -16,6 +19,8 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.timer import Timer
 
 from doi_core.errors import InputError
+from doi_ros.parameters import Parameters
+from doi_ros.settings import PRIORITY
 
 _CHORES_PERIOD = 0.015  # [s]
 _CHORES_BUDGET = 0.002  # [s]
@@ -67,6 +72,24 @@ class LoopFirstExecutor(SingleThreadedExecutor):
             served |= entity is not None
 
 
+def run_in_real_time(pid: int = 0, priority: int = PRIORITY.default) -> bool:
+    """Put a process's threads ahead of ordinary work. Returns whether the system allows that."""
+    try:
+        for thread in Path(f"/proc/{pid or 'self'}/task").iterdir():
+            with suppress(ProcessLookupError):
+                os.sched_setscheduler(int(thread.name), os.SCHED_FIFO, os.sched_param(priority))
+    except PermissionError:
+        return False
+    return True
+
+
+def _initialise() -> None:
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # such as for a malformed parameter file
+        raise InputError(str(error).partition(", at /")[0]) from None
+
+
 def run_node(make_node: Callable[[], Node]) -> int:
     """Spin a node until SIGINT or SIGTERM, and return the exit code.
 
@@ -76,14 +99,17 @@ def run_node(make_node: Callable[[], Node]) -> int:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     node = None
     try:
+        _initialise()
         node = make_node()
         wake = wall_timer(node, 0.2, lambda: None)  # Python sees a signal only between waits
         loop = getattr(node, "loop", None)
         executor = LoopFirstExecutor([*loop, wake]) if loop else SingleThreadedExecutor()
         executor.add_node(node)
+        priority = Parameters(node, PRIORITY)["priority"] if loop else 0
+        if priority and not node.get_parameter("use_sim_time").value:  # lock step never sleeps
+            run_in_real_time(priority=priority)
         gc.freeze()  # or a full collection walks every imported module in the middle of a step
         while not stop.is_set():
             executor.spin_once()

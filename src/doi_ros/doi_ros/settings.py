@@ -58,3 +58,6 @@ FRAME_PREFIX = Setting("frame_prefix", "", "Goes before every frame but map, suc
 MAP_IS_ODOM = Setting(
     "map_is_odom", True, "Publish map -> odom as the identity. Turn it off beside a localiser."
 )
+PRIORITY = Setting(
+    "priority", 10, "Real-time priority of the loop's nodes, where allowed. 0 is none.", 0, 99
+)

@@ -2,6 +2,7 @@
 
 from builtin_interfaces.msg import Time
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
@@ -52,7 +53,9 @@ class SimulatorNode(Node):
             on_command=self._step_in_lockstep,
             diagnostics=lambda: {"late ticks": self._pace.late_ticks},
         )
-        own_time = self._lockstep or self.get_parameter("use_sim_time").value
+        if self._lockstep:
+            self.set_parameters([Parameter("use_sim_time", value=True)])
+        own_time = self.get_parameter("use_sim_time").value
         self._clock_out = self.create_publisher(Clock, "/clock", 10) if own_time else None
         self.create_service(Trigger, topics.RESET, self._on_reset)
         self.create_service(Push, topics.PUSH, self._on_push)

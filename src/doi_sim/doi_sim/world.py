@@ -46,8 +46,8 @@ class World:
         return dict(zip(names, self._parameters[0].tolist(), strict=True))
 
     @property
-    def measured(self) -> np.ndarray:
-        return self._simulator.measured[0]
+    def measured(self) -> list[float]:
+        return self._simulator.measured[0].tolist()
 
     def reset(self, start: Sequence[float], values: Mapping[str, float]) -> None:
         """Stand the robot at rest at (x, y, yaw, tilt), with these parameters. Time runs on."""

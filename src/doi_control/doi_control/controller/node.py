@@ -64,7 +64,7 @@ class ControllerNode(Node):
         stamp = state.header.stamp
         age = self.get_clock().now().nanoseconds * 1e-9 - stamp.sec - stamp.nanosec * 1e-9
         command.sequence, command.lam = state.sequence, self._settings["lambda"]
-        if age > self._max_age:
+        if age > self._max_age > 0:
             self._refuse_stale(age)
             return
         values = (state.x, state.y, state.yaw)

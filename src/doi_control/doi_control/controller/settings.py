@@ -22,5 +22,7 @@ TUNING = (
     Setting("path_speed", 0.3, "Speed along a path [m/s].", 0.05, 2.0, live=True),
     Setting("max_speed", 0.8, "Limit for velocities, paths and moving goals [m/s].", 0.05, 2.0),
     Setting("max_yaw_rate", 3.0, "Limit for velocities, paths and moving goals [rad/s].", 0.1, 8.0),
-    Setting("max_state_age", 0.1, "An older state gets zero duties [s].", 0.01, 3600.0),
+    Setting(
+        "max_state_age", 0.1, "An older state gets zero duties [s]. 0 takes any age.", 0.0, 3600.0
+    ),
 )

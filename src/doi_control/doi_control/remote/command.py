@@ -70,8 +70,7 @@ def _goal(remote: Remote, arguments: Namespace) -> str:
     remote.wait(publisher.get_subscription_count, 2.0)
     for _ in range(_GOAL_TRIES):  # the first message can be lost to discovery
         publisher.publish(message)
-        last = remote.status
-        if remote.wait(lambda last=last: remote.status is not last and taken(), 0.4):
+        if remote.wait(lambda: remote.status is not before and taken(), 0.4):
             return f"goal: {poses.from_message(remote.status.goal)}"
     raise Failure(
         "the controller did not take the goal. It ignores unknown frames, a repeat relative to"

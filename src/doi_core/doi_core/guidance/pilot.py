@@ -15,6 +15,8 @@ from doi_core.guidance.tasks import Drive, Follow, Park, Task, Waypoints, stoppi
 if TYPE_CHECKING:
     from doi_core.controllers import Controller
 
+TOP_VELOCITY = Velocity(0.8, 3.0)
+
 
 class Pilot:
     """Turns states into duties. It has one task at a time, and the newest order wins.
@@ -22,9 +24,7 @@ class Pilot:
     Its clock `now` counts control steps, so it acts alike in real time and in lock step.
     """
 
-    def __init__(
-        self, controller: "Controller", top_velocity: Velocity = Velocity(0.8, 3.0)
-    ) -> None:
+    def __init__(self, controller: "Controller", top_velocity: Velocity = TOP_VELOCITY) -> None:
         self.task: Task = Park(Pose())
         self.cause = ""  # of the present task
         self.goal_count = 0
