@@ -22,13 +22,13 @@ from nav_msgs.msg import Odometry
 from rclpy.serialization import serialize_message
 from rosbags.rosbag2 import Writer
 from sensor_msgs.msg import JointState
+from tf2_msgs.msg import TFMessage
 from tqdm import trange
 
 from doi_control.recording.channels import describe
 from doi_control.recording.writer import BagWriter, Channel
 from doi_core.bags.messages import STATE_NAMES
 from doi_msgs.msg import Command, State
-from tf2_msgs.msg import TFMessage
 
 STEP = 10**7  # [ns]
 

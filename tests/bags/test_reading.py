@@ -216,6 +216,14 @@ def test_repeated_lost_and_early_messages(tmp_path):
     np.testing.assert_array_equal(run.commands[21:], TRUTH["commands"][rows][21:])
 
 
+def test_a_state_repeated_with_a_new_stamp_counts_once(tmp_path):
+    topic, kind, time, data = ITEMS[0]
+    early = typestore().deserialize_cdr(data, kind)
+    early.header.stamp.sec -= 1
+    items = [(topic, kind, time - 10**9, typestore().serialize_cdr(early, kind)), *ITEMS]
+    assert_truth(read_run(write_messages(tmp_path / "bag", items)))
+
+
 def test_a_restarted_simulator_reuses_stamps_and_sequence_numbers(tmp_path):
     second = random_arrays(50, seed=5)
     later = [(t, k, time + 10**10, data) for t, k, time, data in messages(**second)]

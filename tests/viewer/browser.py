@@ -17,10 +17,12 @@ _FLAGS = [
 
 
 @contextmanager
-def browser_context(width, height):
+def browser_context(width, height, scale=1):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS)
-        context = browser.new_context(viewport={"width": width, "height": height})
+        context = browser.new_context(
+            viewport={"width": width, "height": height}, device_scale_factor=scale
+        )
         context.set_default_timeout(90_000)
         yield context
         browser.close()

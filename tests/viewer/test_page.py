@@ -50,7 +50,7 @@ class System:
 @pytest.fixture(scope="module")
 def system(tmp_path_factory):
     log = tmp_path_factory.mktemp("viewer") / "log"
-    arguments = ["lockstep:=true", "viewer_port:=0", f"namespace:={NAMESPACE}"]
+    arguments = ["viewer_port:=0", f"namespace:={NAMESPACE}"]
     with log.open("w") as file:
         process = subprocess.Popen(["mip", "up", *arguments], stdout=file, stderr=file)
     context = rclpy.Context()
@@ -70,15 +70,15 @@ def system(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    with browser_context(760, 620) as context:
+    with browser_context(760, 620, scale=0.5) as context:
         yield context
 
 
 def centre_of(page, colour):
     """Where in the scene the pixels are that `colour(red, green, blue)` picks, if it has some."""
     picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    rows, columns = np.nonzero(colour(*np.moveaxis(np.array(picture, int)[:, :430], 2, 0)))
-    return (columns.mean(), rows.mean()) if len(rows) > 30 else None
+    rows, columns = np.nonzero(colour(*np.moveaxis(np.array(picture, int)[:, :215], 2, 0)))
+    return (2 * columns.mean(), 2 * rows.mean()) if len(rows) > 10 else None
 
 
 def blue(red, _, blue):
@@ -183,6 +183,7 @@ def test_the_loop_goes_on_while_the_viewer_hangs(system):
     viewer.send_signal(signal.SIGSTOP)
     try:
         start = system.state().sequence
-        wait_for(lambda: system.state().sequence > start + 3 * topics.LOOP_PUBLISHER.depth)
+        wait_for(lambda: system.state().sequence > start + 400)
+        assert system.state().armed
     finally:
         viewer.send_signal(signal.SIGCONT)

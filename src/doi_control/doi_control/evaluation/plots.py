@@ -21,8 +21,8 @@ def paths(evaluations: Sequence[Evaluation]) -> bytes:
     for evaluation in evaluations:
         states = evaluation.run.states
         lines += axes.plot(*states[:: 1 + len(states) // (5 * MAX_POINTS), :2].T, linewidth=1)
-        goals = [(g["x"], g["y"], g["yaw"]) for g in evaluation.goals if not g["moving"]]
-        x, y, yaw = np.array(goals[:MAX_ARROWS]).reshape(-1, 3).T
+        goals = [goal for goal in evaluation.goals if not goal["moving"]][:MAX_ARROWS]
+        x, y, yaw = ([goal[name] for goal in goals] for name in ("x", "y", "yaw"))
         axes.quiver(x, y, np.cos(yaw), np.sin(yaw), angles="xy", scale=22, width=0.004, zorder=3)
     for text in axes.legend(lines, [e.name for e in evaluations]).get_texts():
         text.set_parse_math(False)

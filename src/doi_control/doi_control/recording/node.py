@@ -27,7 +27,7 @@ LAST_CALL = 0.1  # [s] for messages under way at shut-down
 # its goal, and `ros2 topic pub --once` would take the recorder for the listener that it waits for.
 OTHER_TOPICS = (
     topics.STATUS,
-    *("odom", "joint_states", "robot_description", "imu/data", "imu/data_raw", "battery_state"),
+    *("odom", "joint_states", "robot_description", "imu/data", "battery_state"),
     *("/tf", "/tf_static", "/clock", "/diagnostics", "/rosout"),
 )
 

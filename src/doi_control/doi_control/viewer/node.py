@@ -12,9 +12,8 @@ from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_srvs.srv import Trigger
 
-from doi_control.viewer.page import Page
+from doi_control.viewer.page import Page, status_line
 from doi_control.viewer.server import LocalServer
-from doi_core.bags.messages import STATE_NAMES
 from doi_core.robot import load_robot
 from doi_msgs.msg import Command, State, Status
 from doi_msgs.srv import Push
@@ -26,7 +25,7 @@ from doi_ros.running import run_node
 FRAME_PERIOD = 1 / 30  # [s]
 SILENCE = 1.0  # [s] after which the robot or the controller counts as gone
 PUSH_SPEED = 0.3  # [m/s]
-NICENESS = 10
+NICENESS = 5
 
 # Best effort, so that no publisher ever waits for the viewer or sends anything twice.
 _WATCHING = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -100,27 +99,19 @@ class Viewer(Node):
             self._page.notify(text)
 
     def _update(self) -> None:
-        now, history = time.monotonic(), self._page.history
+        now = time.monotonic()
         for state, _ in self._states.take():
-            values = [getattr(state, name) for name in STATE_NAMES]
-            history.add_state(_seconds(state), state.episode, values)
+            self._page.add_state(state)
             self._frame_id, self._state_time = state.header.frame_id, now
         for command, _ in self._commands.take():
-            history.add_command(_seconds(command), command.left, command.right)
-            self._page.follow((command.goal_x, command.goal_y, command.goal_yaw), command.lam)
+            self._page.add_command(command)
         for status, _ in self._statuses.take():
-            self._status, self._status_time = status.status, now
-            if status.status in (Status.DRIVING, Status.ARRIVED):
-                self._status += f", {100 * status.distance:.0f} cm from the goal"
+            self._status, self._status_time = status_line(status), now
         if now - self._state_time > SILENCE:
             self._status = "no robot"
         elif now - self._status_time > SILENCE:
             self._status = "no controller"
         self._page.update(self._status, simulated=self._push.service_is_ready())
-
-
-def _seconds(message: Any) -> float:
-    return float(message.header.stamp.sec + 1e-9 * message.header.stamp.nanosec)
 
 
 def main() -> int:

@@ -13,6 +13,7 @@ import viser
 from doi_control.viewer.history import History
 from doi_control.viewer.plots import Plots
 from doi_control.viewer.scene import MAX_CLICK_DISTANCE, Scene, floor_point
+from doi_core.bags.messages import STATE_NAMES
 from doi_core.robot import Robot
 
 FRAMES_PER_PLOT = 6
@@ -31,11 +32,21 @@ class Remote(Protocol):
     def reset(self) -> None: ...
 
 
+def status_line(status: Any) -> str:
+    """A doi_msgs/Status in words."""
+    active = status.status in (status.DRIVING, status.ARRIVED)
+    return status.status + (f", {100 * status.distance:.0f} cm from the goal" if active else "")
+
+
+def _seconds(message: Any) -> float:
+    return message.header.stamp.sec + 1e-9 * message.header.stamp.nanosec
+
+
 class Page:
     """Clicks arrive on the server's thread, and wait there until `update` carries them out."""
 
     def __init__(self, server: viser.ViserServer, robot: Robot, remote: Remote) -> None:
-        self.history = History(robot.wheels.radius.value, robot.wheels.track.value)
+        self._history = History(robot.wheels.radius.value, robot.wheels.track.value)
         self._server, self._remote = server, remote
         self._clicks: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._frame = 0
@@ -68,18 +79,24 @@ class Page:
         if not self._server.get_clients():
             return
         self._frame += 1
-        if self.history.states:
+        if self._history.states:
             with self._server.atomic():
-                self._scene.show_robot(self.history)
-                self._scene.show_trail(self.history)
+                self._scene.show_robot(self._history)
+                self._scene.show_trail(self._history)
                 if self._goal:
                     self._scene.show_goal(*self._goal)
         if self._frame % FRAMES_PER_PLOT == 1:
             self._show_panel(status, simulated)
 
-    def follow(self, goal: tuple[float, float, float], lam: float) -> None:
-        """Take the goal and λ that the controller is using, whoever set them."""
-        self._goal = goal
+    def add_state(self, state: Any) -> None:
+        """Take a doi_msgs/State."""
+        values = [getattr(state, name) for name in STATE_NAMES]
+        self._history.add_state(_seconds(state), state.episode, values)
+
+    def add_command(self, command: Any) -> None:
+        """Take a doi_msgs/Command, with the goal and λ in use, whoever set them."""
+        self._history.add_command(_seconds(command), command.left, command.right)
+        self._goal, lam = (command.goal_x, command.goal_y, command.goal_yaw), command.lam
         if time.monotonic() - self._slider_time > SLIDER_TIME and self._slider.value != lam:
             self._slider.value = lam  # type: ignore[misc]
 
@@ -95,8 +112,8 @@ class Page:
             f'<div style="font-size: 0.8em; min-height: 3.2em">{html.escape(note)}</div></div>'
         )
         self._simulator_buttons.visible = simulated
-        if self.history.states:
-            self._plots.show(self.history)
+        if self._history.states:
+            self._plots.show(self._history)
 
     def _queued(self, handle: Callable[[Any], None]) -> Any:
         async def enqueue(event: Any) -> None:  # viser keeps the order of coroutines only.
@@ -123,7 +140,7 @@ class Page:
 
     def _drive_to(self, click: viser.SceneClickEvent) -> None:
         if point := self._clicked_point(click):
-            _, x, y, *_ = self.history.states[-1]
+            _, x, y, *_ = self._history.states[-1]
             self._remote.send_goal(*point, math.atan2(point[1] - y, point[0] - x))
 
     def _turn_to(self, click: viser.SceneClickEvent) -> None:
@@ -133,16 +150,16 @@ class Page:
 
     def _clicked_point(self, click: viser.SceneClickEvent) -> tuple[float, float] | None:
         point = floor_point(click.ray_origin, click.ray_direction)
-        if not self.history.states:
+        if not self._history.states:
             self.notify("No robot is reporting yet.")
-        elif point and math.dist(point, self.history.states[-1][1:3]) <= MAX_CLICK_DISTANCE:
+        elif point and math.dist(point, self._history.states[-1][1:3]) <= MAX_CLICK_DISTANCE:
             return point
         else:
             self.notify(f"Click the floor within {MAX_CLICK_DISTANCE:g} m of the robot.")
         return None
 
     def _find_robot(self, event: viser.GuiEvent) -> None:
-        if self.history.states and event.client:
-            place = np.array([*self.history.states[-1][1:3], 0])
+        if self._history.states and event.client:
+            place = np.array([*self._history.states[-1][1:3], 0])
             event.client.camera.position = place + self._camera
             event.client.camera.look_at = place

@@ -32,11 +32,9 @@ class Run:
 def read_run(path: str | Path, namespace: str | None = None) -> Run:
     """Read a bag folder or one of its files. Only a bag of several robots needs `namespace`."""
     states, commands, warnings = read_tables(Path(path).expanduser(), namespace)
-    stamps = _stamps(states)
-    repeated = (np.diff(stamps) == 0) & (np.diff(states["sequence"]) == 0)
-    states = states[np.r_[True, ~repeated]]
-
     answers = _find_answers(states, commands)
+    kept = _without_repeats(states["sequence"], answers >= 0)
+    states, answers = states[kept], answers[kept]
     answered = answers >= 0
     if not answered.any():
         raise InputError(f"no command in {path} answers any of its states")
@@ -67,6 +65,12 @@ def _stamps(table: np.ndarray) -> np.ndarray:
 
 def _stack(table: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
     return np.column_stack([table[name] for name in names])
+
+
+def _without_repeats(sequences: np.ndarray, answered: np.ndarray) -> np.ndarray:
+    """A waiting simulator sends its state again. Of these rows, keep the first with an answer."""
+    new = np.r_[True, np.diff(sequences) != 0]
+    return np.lexsort((~answered, np.cumsum(new)))[new]
 
 
 def _find_answers(states: np.ndarray, commands: np.ndarray) -> np.ndarray:
