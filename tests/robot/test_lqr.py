@@ -1,15 +1,19 @@
+from dataclasses import replace
 from pathlib import Path
 
+import casadi as ca
 import numpy as np
 import pytest
 
 from doi_core.errors import InputError
 from doi_core.frames import wrap
 from doi_core.lqr import cost_weights, delayed_models, lqr_gain
-from doi_core.lqr_robot import RobotLqr
+from doi_core.lqr_robot import RobotLqr, lqr_for
+from doi_core.plant import Plant
 from doi_core.plants import load_plant
 from doi_core.robot import EXAMPLE
 from doi_core.simulator import Simulator
+from doi_core.variables import Command, State
 
 EXAMPLES = sorted(map(str, (Path(__file__).parents[2] / "examples/robots").glob("*.yaml")))
 
@@ -31,7 +35,9 @@ def test_it_brings_the_robots_of_a_file_to_the_goal(source):
     starts, robots = plant.sample_starts(rng, 48, True), plant.sample_parameters(rng, 48)
     states = drive(plant, RobotLqr(plant), starts, robots, 1400)
     assert np.abs(states[..., 3]).max() < 1.0
-    assert np.hypot(*states[-300:, :, :2].mean(axis=0).T).max() < 0.15
+    distances = np.hypot(*states[-300:, :, :2].mean(axis=0).T)
+    assert np.median(distances) < 0.07
+    assert distances.max() < 0.25
     assert np.median(np.abs(wrap(states[-1, :, 2]))) < 0.05
 
 
@@ -96,3 +102,23 @@ def test_the_gain_is_that_of_dynamic_programming():
         gain = np.linalg.solve(r + b.T @ value @ b, b.T @ value @ a)
         value = q + gain.T @ r @ gain + (a - b @ gain).T @ value @ (a - b @ gain)
     assert lqr_gain(a, b, q, r) == pytest.approx(gain, rel=1e-5, abs=1e-8)
+
+
+def test_another_plant_gets_the_lqr_of_its_own_cost():
+    pendulum = Plant(
+        name="pendulum",
+        dt=0.02,
+        steps=100,
+        substeps=1,
+        states=(State("angle", "rad", angle=True), State("rate", "rad/s")),
+        commands=(Command("torque", ""),),
+        parameters=(),
+        dynamics=lambda x, u, p: [x.rate, 10 * ca.sin(x.angle) + 10 * u.torque],
+        cost=lambda x, u, k: x.angle**2 + u.torque**2,
+        starts=lambda rng, n: np.zeros((n, 2)),
+    )
+    starts = np.array([[0.3, 0], [2 * np.pi - 0.3, 0]])
+    ends = drive(pendulum, lqr_for(pendulum), starts, np.zeros((2, 0)), 200)[-1]
+    assert ends[:, 0] == pytest.approx([0, 2 * np.pi], abs=1e-3)
+    with pytest.raises(InputError, match="No LQR exists"):
+        lqr_for(replace(pendulum, dynamics=lambda x, u, p: [x.rate, x.angle]))

@@ -1,18 +1,46 @@
 """Linear-quadratic regulators for any plant, with its delay."""
 
+import contextlib
 import math
 from collections.abc import Sequence
 
 import casadi as ca
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import solve_discrete_are
 
 from doi_core.errors import InputError
 from doi_core.linear import linearise
+from doi_core.metrics import goal_offsets
 from doi_core.plant import Plant
 from doi_core.variables import nominal
 
 Matrices = tuple[np.ndarray, np.ndarray]
+
+
+class Lqr:
+    """The controller that is optimal close to the goal, for the nominal plant and its own cost.
+
+    A robot on wheels cannot move sideways, so it has none. It takes `lqr_robot.RobotLqr`.
+    """
+
+    reach = math.inf
+
+    def __init__(self, plant: Plant) -> None:
+        self.dt, self._plant = plant.dt, plant
+        a, b = delayed_models(plant, plant.nominal_parameters(), range(len(plant.states)))
+        self.gain = lqr_gain(a[0], b[0], *cost_weights(plant))
+
+    def initial_memory(self, count: int = 1) -> np.ndarray:
+        """The commands that are still on their way."""
+        return np.zeros((count, self.gain.shape[1] - len(self._plant.states)))
+
+    def step(
+        self, states: ArrayLike, memory: np.ndarray, lam: ArrayLike = 0.0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        known = np.hstack([goal_offsets(self._plant, np.asarray(states, float)), memory])
+        commands = np.clip(-known @ self.gain.T, *self._plant.command_bounds)
+        return commands, np.hstack([commands, memory])[:, : memory.shape[1]]
 
 
 def cost_weights(plant: Plant) -> Matrices:
@@ -46,10 +74,9 @@ def delayed_models(
 
 def lqr_gain(a: np.ndarray, b: np.ndarray, q: np.ndarray, r: np.ndarray) -> np.ndarray:
     """K of u = -K x, for one model. States beyond the size of `q` cost nothing."""
-    try:
+    with contextlib.suppress(np.linalg.LinAlgError, ValueError):
         value = solve_discrete_are(a, b, np.pad(q, (0, len(a) - len(q))), r)
-    except (np.linalg.LinAlgError, ValueError):
-        raise InputError(
-            "No LQR exists: a linear law cannot hold this plant at its goal."
-        ) from None
-    return np.linalg.solve(r + b.T @ value @ b, b.T @ value @ a)
+        gain = np.linalg.solve(r + b.T @ value @ b, b.T @ value @ a)
+        if np.abs(np.linalg.eigvals(a - b @ gain)).max() < 1 + 1e-6:
+            return gain
+    raise InputError("No LQR exists: a linear law cannot hold this plant at its goal.")

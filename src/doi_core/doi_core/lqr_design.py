@@ -71,7 +71,7 @@ def _trial(plant: Plant, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if plant.imperfections:
         robots = plant.with_values(robots, {"tilt_offset": 0.0})
     starts = plant.sample_starts(rng, _ROBOTS, validation=True) * [0.4, 0, 0.3, 1, 0, 0, 0]
-    simulator = Simulator(plant, *(np.tile(rows, (len(gains), 1)) for rows in (starts, robots)))
+    simulator = Simulator(plant, np.tile(starts, (len(gains), 1)), np.tile(robots, (len(gains), 1)))
     shape = len(gains), _ROBOTS, -1
     past = np.zeros((*shape[:2], gains.shape[-1] - len(KEPT)))
     costs, fell = np.zeros(shape[:2]), np.zeros(shape[:2], bool)

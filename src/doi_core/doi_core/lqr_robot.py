@@ -5,21 +5,25 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from doi_core.controllers import Controller
 from doi_core.errors import InputError
 from doi_core.frames import wrap
+from doi_core.lqr import Lqr
 from doi_core.lqr_design import (
     ALONG,
     KEPT,
     SPEED,
     TILT,
     YAW,
-    YAW_RATE,
     momentum_weights,
     robot_gain,
 )
 from doi_core.plant import Plant
+from doi_core.plants.mip import STATES
+from doi_core.robot_parameters import THESIS_CONSTANTS
 
-CRUISE_SPEED, CRUISE_YAW_RATE = 0.35, 1.5  # [m/s], [rad/s]
+CRUISE_SPEED = 0.35  # [m/s]
+_TURN_DUTY = 0.08  # the most that it steers with, beyond what frees the gearboxes
 _ARRIVED, _ASTRAY = 0.04, 0.07  # [m] at which it turns to the goal's yaw, and sets off again
 _OFFSET_TIME = 1.5  # [s] over which it learns the tilt offset
 
@@ -47,7 +51,8 @@ class RobotLqr:
         self.gain, self._momentum = robot_gain(plant), momentum_weights(plant)
         k = np.abs(self.gain[0])
         self._farthest = CRUISE_SPEED * k[SPEED] / k[ALONG]
-        self._widest = min(1.0, CRUISE_YAW_RATE * (k[YAW_RATE] / k[YAW] + 0.2))
+        p = THESIS_CONSTANTS | {parameter.name: parameter.nominal for parameter in plant.parameters}
+        self._widest = (p["friction"] / p["stall_torque"] + _TURN_DUTY) / k[YAW]
 
     def initial_memory(self, count: int = 1) -> np.ndarray:
         return np.zeros((count, _PAST + self.gain.shape[1] - len(KEPT)))
@@ -94,6 +99,11 @@ class RobotLqr:
         along = np.clip(along, -self._farthest - slack, self._farthest + slack)
         along *= np.where(under_way, np.cos(aim) ** 2, 1)
         return along, np.where(under_way, aim, wrap(yaw)), under_way
+
+
+def lqr_for(plant: Plant) -> Controller:
+    """The LQR that suits any plant, robot or not."""
+    return RobotLqr(plant) if plant.states == STATES else Lqr(plant)
 
 
 def _sines(wave: tuple[tuple[float, float], ...], time: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ MAX_BYTES = 256 * 2**20
 _HEADER_LINES = 30
 _HEADING = re.compile(r"[#\s]*(.*?)\s*(?:[\[(](.*)[\])])?\s*")
 _UNITS = {"time": "s", "tilt": "rad", "tilt_rate": "rad/s", "speed": "m/s", "yaw_rate": "rad/s"}
-_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0, "": math.nan}
+_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0, "": math.nan, "n/a": math.nan}
 
 
 def read_csv(path: Path, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

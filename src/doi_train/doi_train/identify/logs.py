@@ -59,7 +59,9 @@ def make_log(
     """A log from rows as they were recorded, and warnings about it."""
     _check_units(times, measured, commands)
     usable = armed & (np.abs(measured[:, 0]) < _UPRIGHT)
-    usable &= np.isfinite(measured).all(axis=1) & np.isfinite(commands).all(axis=1)
+    whole = np.isfinite(measured).all(axis=1) & np.isfinite(commands).all(axis=1)
+    warnings = [] if whole.all() else [f"{(~whole).sum()} row(s) with missing values are left out"]
+    usable &= whole
     times, measured, commands = times[usable] - times[0], measured[usable], commands[usable]
 
     apart = np.diff(times, prepend=-np.inf) / DT
@@ -78,8 +80,8 @@ def make_log(
             " `mip up policy:=lqr excitation:=1 record:=DIR`. Angles must be in radians."
         )
     if len(log) * DT > MOST_SECONDS:
-        return log[: round(MOST_SECONDS / DT)], [f"only the first {MOST_SECONDS} s are used"]
-    return log, []
+        warnings.append(f"only the first {MOST_SECONDS} s are used")
+    return log[: round(MOST_SECONDS / DT)], warnings
 
 
 def _check_units(times: np.ndarray, measured: np.ndarray, commands: np.ndarray) -> None:

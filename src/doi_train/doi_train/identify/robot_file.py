@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, CommentedMap
 
 from doi_core.errors import InputError
 from doi_core.files import replacing
@@ -30,8 +30,12 @@ def write_robot(source: Path, target: Path, estimates: Iterable[Estimate]) -> No
     document = yaml.load(source.read_bytes())
     for estimate in estimates:
         if estimate.determined and estimate.unknown.key:
-            section, key = estimate.unknown.key.split(".")
-            document.setdefault(section, {})[key] = _entry(estimate)
+            name, key = estimate.unknown.key.split(".")
+            section = document.setdefault(name, CommentedMap())
+            if key in section:
+                section[key] = _entry(estimate)
+            else:  # the last key carries the blank lines and comments before the next section
+                section.insert(max(0, len(section) - 1), key, _entry(estimate))
     text = io.BytesIO()
     yaml.dump(document, text)
     _check(text.getvalue())

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -30,8 +31,8 @@ def plot_sweeps(path: Path, sweeps: Mapping[str, Sequence[Ray]], verdict: str) -
             ax, values = panels[ray.parameter], ray.values[: len(ray.costs)]
             ax.plot(values, ray.costs, f"C{k}.-", markersize=4)
             if ray.failed:
-                at_top = {"transform": ax.get_xaxis_transform(), "markeredgewidth": 2}
-                ax.plot(values[-1], 0.94 - 0.08 * k, f"C{k}x", **at_top)
+                at_top = ax.get_xaxis_transform()
+                ax.plot(values[-1], 0.94 - 0.08 * k, f"C{k}x", transform=at_top, mew=2)
     for p, ax in panels.items():
         if p.low > 0:
             ax.set_xscale("log")
@@ -40,7 +41,9 @@ def plot_sweeps(path: Path, sweeps: Mapping[str, Sequence[Ray]], verdict: str) -
             ax.xaxis.set(major_locator=ticks, minor_locator=NullLocator())
             ax.xaxis.set_major_formatter("{x:g}")
 
-    keys = [Line2D([], [], color=f"C{k}", label=name) for k, name in enumerate(sweeps)]
+    keys: list[Artist] = [
+        Line2D([], [], color=f"C{k}", label=name) for k, name in enumerate(sweeps)
+    ]
     keys += [Line2D([], [], color="k", marker="x", linestyle="", label="fails here")]
     keys += [Patch(color=_RANGE_COLOUR, label="the plant's range")]
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys))
