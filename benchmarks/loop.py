@@ -29,6 +29,7 @@ from doi_msgs.msg import Command, State
 from doi_ros import topics
 from doi_ros.inbox import Inbox
 from doi_ros.poses import stamped
+from doi_ros.running import run_in_real_time
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "ros"))
 from figures import follow
@@ -84,6 +85,8 @@ def measure(seconds, busy, priority, folder, stack):
     node.until(lambda: goals.value)
     time.sleep(WARM_UP)
 
+    if priority:
+        run_in_real_time(priority=priority)  # or this observer's own delays would count
     list(states.take())
     sent, answered, errors, memory = {}, {}, [], []
     first_goal, began = goals.value, time.time()

@@ -1,0 +1,69 @@
+"""Serving a control loop ahead of everything else that its node does.
+
+rclpy's executor rebuilds its wait set twice for each message, at a cost for each entity. That
+costs more than the policy does, and a flood of goals would multiply it. So the loop sleeps on a
+wait set of its own, and the executor does the chores after every other step.
+"""
+
+import time
+from collections.abc import Sequence
+
+from rclpy.executors import SingleThreadedExecutor, TimeoutException
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.node import Node
+from rclpy.subscription import Subscription
+from rclpy.timer import Timer
+
+_CHORES_PERIOD = 0.015  # [s]
+_CHORES_BUDGET = 0.002  # [s]
+_LONGEST_SLEEP = 30_000_000  # [ns]
+
+
+class LoopFirst:
+    def __init__(self, node: Node, loop: Sequence[Subscription | Timer]) -> None:
+        self._subscriptions = [entity for entity in loop if isinstance(entity, Subscription)]
+        self._timers = [entity for entity in loop if isinstance(entity, Timer)]
+        self._wait_set = rclpy_implementation.WaitSet(
+            len(self._subscriptions), 0, len(self._timers), 0, 0, 0, node.context.handle
+        )
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(node)
+        self._chores_time = 0.0
+        self._chores_skipped = False
+
+    def spin_once(self) -> None:
+        self._serve_loop()
+        now = time.monotonic()
+        self._chores_skipped = not self._chores_skipped and now < self._chores_time + _CHORES_PERIOD
+        if not self._chores_skipped:
+            self._chores_time = now
+            while self._serve_chores() and time.monotonic() < now + _CHORES_BUDGET:
+                pass
+
+    def _serve_loop(self) -> None:
+        wait_set = self._wait_set
+        wait_set.clear_entities()
+        for subscription in self._subscriptions:
+            wait_set.add_subscription(subscription.handle)
+        for timer in self._timers:
+            wait_set.add_timer(timer.handle)
+        wait_set.wait(_LONGEST_SLEEP)
+        for subscription in self._subscriptions:
+            if taken := subscription.handle.take_message(subscription.msg_type, subscription.raw):
+                subscription.callback(taken[0])
+        for timer in self._timers:
+            if timer.handle.is_timer_ready():
+                timer.handle.call_timer()
+                timer.callback()
+
+    def _serve_chores(self) -> bool:
+        """Serve each entity that is ready, once. Returns whether a queue may hold more."""
+        served = False
+        while True:
+            try:
+                task, entity, _ = self._executor.wait_for_ready_callbacks(timeout_sec=0)
+            except TimeoutException:
+                return served
+            task()
+            task.result()  # raises what the callback raised
+            served |= isinstance(entity, Subscription) and entity.qos_profile.depth > 1
