@@ -1,17 +1,37 @@
 """Plants, simulation and trained policies. No ROS and no torch."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from doi_core.errors import InputError
+    from doi_core.plant import Mirror, Named, Plant
+    from doi_core.plants import load_plant
     from doi_core.policy import Policy
+    from doi_core.variables import Command, Parameter, State
 
-__all__ = ["Policy"]
+__all__ = [
+    "Command",
+    "InputError",
+    "Mirror",
+    "Named",
+    "Parameter",
+    "Plant",
+    "Policy",
+    "State",
+    "load_plant",
+]
+_MODULES = {
+    "InputError": "errors",
+    "Policy": "policy",
+    "load_plant": "plants",
+    **dict.fromkeys(["Mirror", "Named", "Plant"], "plant"),
+    **dict.fromkeys(["Command", "Parameter", "State"], "variables"),
+}
 
 
 def __getattr__(name: str) -> Any:
-    """Import `Policy` on first use, so that commands that run none do not wait for onnxruntime."""
-    if name == "Policy":
-        from doi_core.policy import Policy
-
-        return Policy
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    """Import on first use, so that running a policy waits for no CasADi, nor the reverse."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -96,6 +96,7 @@ class Plant:
     failed(x): true where an episode is lost, as by a fall.
     features(x): network inputs of size about 1. By default the scaled states.
     parking(x): a cost added while refining a policy, for what `cost` barely charges.
+    caution(x): a cost added while refining a policy, for coming close to failing.
     arrived(x): true where the goal counts as reached. By default, within 10% of each scale.
     sketch(x, p): a chain of points (distance, height) in metres, to draw in animations.
     pose: the states that jump when a new goal is set.
@@ -119,6 +120,7 @@ class Plant:
     failed: Callable[[Named], Any] = lambda x: 0
     features: Callable[[Named], Sequence[Any]] | None = None
     parking: Callable[[Named], Any] = lambda x: 0
+    caution: Callable[[Named], Any] = lambda x: 0
     arrived: Callable[[Named], Any] | None = None
     sketch: Callable[[Named, Named], Sequence[tuple[Any, Any]]] | None = None
     mirrors: tuple[Mirror, ...] = ()
@@ -212,7 +214,10 @@ class Plant:
     def fingerprint(self) -> str:
         """Changes whenever anything that training depends on does."""
         graphs = [self.world, self.sensors, self.stage_cost, self.stage_constraints]
-        graphs += [self.network_features, self.of_state(self.parking), self.of_state(self.failed)]
+        graphs += [
+            self.network_features,
+            *map(self.of_state, (self.parking, self.caution, self.failed)),
+        ]
         starts = [self.sample_starts(np.random.default_rng(0), 4, v) for v in (False, True)]
         data = [self.steps, self.states, self.commands, self.parameters, self.knobs, self.mirrors]
         data += [self.end_at_goal, self.pose, np.round(starts, 9).tolist()]

@@ -1,5 +1,6 @@
 """Running a trained policy, which is one ONNX file."""
 
+import functools
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -76,6 +77,7 @@ class Policy:
         except (KeyError, TypeError, ValueError):
             raise InputError(f"{origin} is an ONNX file, but not one from `doi train`.") from None
         self.model = model
+        self._cached_knob_table = functools.lru_cache(1)(self._knob_table)  # knobs rarely move
         self._sizes = {given.name: given.shape[1] for given in self._session.get_inputs()}
 
     @classmethod
@@ -131,8 +133,13 @@ class Policy:
             )
         if any(knob.name == "lambda" for knob in self.info.knobs):
             knobs["lambda"] = lam
-        table = with_values(self.info.knobs, nominal(self.info.knobs, len(states)), knobs)
-        return self.run(states, memory, table)
+        scalars = all(isinstance(value, (int, float)) for value in knobs.values())
+        table = self._cached_knob_table if scalars else self._knob_table
+        return self.run(states, memory, table(len(states), **knobs))
+
+    def _knob_table(self, count: int, /, **knobs: Any) -> np.ndarray:
+        table = with_values(self.info.knobs, nominal(self.info.knobs, count), knobs)
+        return table.astype(np.float32)
 
     def run(
         self,

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 UNITS: dict[str, dict[str, float]] = {
-    "kg": {"kg": 1, "g": 1e-3},
-    "m": {"m": 1, "cm": 1e-2, "mm": 1e-3, "in": 0.0254},
+    "kg": {"kg": 1, "g": 1e-3, "lb": 0.45359237, "oz": 0.028349523},
+    "m": {"m": 1, "cm": 1e-2, "mm": 1e-3, "in": 0.0254, "inch": 0.0254},
     "kg*m^2": {"kg*m^2": 1, "kg*cm^2": 1e-4, "g*cm^2": 1e-7},
     "V": {"V": 1},
     "N*m": {"N*m": 1, "mN*m": 1e-3, "N*cm": 1e-2, "kg*cm": 0.0980665, "oz*in": 0.00706155},
-    "rad/s": {"rad/s": 1, "rpm": math.pi / 30, "deg/s": math.pi / 180},
+    "rad/s": {"rad/s": 1, "rpm": math.pi / 30, "r/min": math.pi / 30, "deg/s": math.pi / 180},
     "s": {"s": 1, "ms": 1e-3},
     "rad": {"rad": 1, "deg": math.pi / 180},
     "m/s": {"m/s": 1},
@@ -93,8 +93,8 @@ class Measure:
     def _split(self, text: str) -> tuple[float, str]:
         match = _AMOUNT.fullmatch(text.replace("\N{MINUS SIGN}", "-"))
         if match is None:
-            example = f"{self.most / 2:g} {self.unit}".strip()
-            raise ValueError(f"is '{text.strip()}'; write a number like '{example}', with a point")
+            written = "empty" if text.strip() in ("", "None") else f"'{text.strip()}'"
+            raise ValueError(f"is {written}; write a number with a point and no comma, like 12.5")
         return float(match[1]), match[2] or ""
 
     def _factor(self, unit: str) -> float:
@@ -112,6 +112,7 @@ class Measure:
                 f"is {written}, which is {value:g} {self.unit}".rstrip()
                 + f"; expected {self.least:g} to {self.most:g} {self.unit}".rstrip()
                 + f". If the unit is another, name it: {', '.join(UNITS[self.unit])}"
+                * (self.unit != "" or self.most <= 1)
             )
         return value
 

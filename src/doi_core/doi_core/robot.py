@@ -17,6 +17,7 @@ from doi_core.wiring import Wiring
 SHIPPED = ("mip", "mip-thesis")
 EXAMPLE = Path(__file__).parent / "robots" / "mip.yaml"
 MAX_FILE_BYTES = 65_536
+_MAX_DEPTH = 10
 MAX_DELAY = 0.09  # [s]
 
 Length = Annotated[Quantity, PlainValidator(Measure("m", 0.003, 1.5))]
@@ -29,6 +30,14 @@ _ESTIMATED: Any = None  # a default that the section's validator fills in
 
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @validator(mode="before")
+    @classmethod
+    def _without_empty_sections(cls, data: Any) -> Any:
+        """A section whose lines are all commented out stands for its defaults."""
+        if not isinstance(data, dict):
+            return data
+        return {k: {} if v is None and k in ("sensors", "hardware") else v for k, v in data.items()}
 
     def _estimate(self, name: str, estimate: Quantity) -> None:
         if getattr(self, name) is None:
@@ -123,6 +132,11 @@ class Robot(_Section):
         wheels._estimate("inertia_spin", wheels.mass * Quantity(0.5, 0.5, 1) * radius**2)
         wheels._estimate("inertia_turn", wheels.mass * (radius**2 / 4))
         motors._estimate("friction", Quantity(0.12, 0.02, 0.25) * motors.stall_torque.value)
+        if wheels.mass.value >= body.mass.value:
+            raise ValueError(
+                f"wheels.mass ({wheels.mass.value:g} kg) is for one wheel, and exceeds body.mass"
+                f" ({body.mass.value:g} kg). Check their units"
+            )
         if body.com_height.value >= height:
             raise ValueError(
                 f"body.com_height ({body.com_height.value:g} m) is above the top of the body"
@@ -132,7 +146,16 @@ class Robot(_Section):
 
 
 class _Loader(yaml.SafeLoader):
-    """Refuses a key given twice, where YAML would silently keep the last."""
+    """Refuses a repeated key, of which YAML would silently keep the last, and a file built to
+    take long: one with aliases or deep nesting."""
+
+    def fetch_more_tokens(self) -> None:
+        if self.flow_level + len(self.indents) > _MAX_DEPTH:
+            raise yaml.YAMLError(f"line {self.line + 1} nests over {_MAX_DEPTH} levels deep")
+        super().fetch_more_tokens()
+
+    def fetch_alias(self) -> None:
+        raise yaml.YAMLError(f"line {self.line + 1} has an alias (*name); write the value out")
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         keys = [key.value for key, _ in node.value]
@@ -140,6 +163,14 @@ class _Loader(yaml.SafeLoader):
             if key.value in keys[:k]:
                 raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats '{key.value}'")
         return super().construct_mapping(node, deep)
+
+
+def _decimal(loader: _Loader, node: yaml.ScalarNode) -> Any:
+    """YAML 1.1 reads 0100 as 64 and 1:30 as 90. Here the first is 100 and the second is text."""
+    return int(node.value) if node.value.lstrip("+-").isdecimal() else node.value
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _decimal)
 
 
 def load_robot(source: str | Path) -> Robot:
@@ -150,14 +181,14 @@ def load_robot(source: str | Path) -> Robot:
             data = file.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
             raise InputError(f"{path} is over {MAX_FILE_BYTES} bytes, the limit for a robot file.")
-        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(data)):
-            raise InputError(f"{path} uses a YAML alias (*name). Write the values out.")
         return Robot.model_validate(yaml.load(data, _Loader))
     except OSError as error:
         valid = f"Use {', '.join(SHIPPED)} or the path of a robot file"
         raise InputError(f"Cannot read the robot '{source}': {error.strerror}. {valid}.") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML in UTF-8: {error}") from None
+    except yaml.YAMLError as error:
+        raise InputError(
+            f"{path} is not plain YAML in UTF-8, indented by plain spaces and not by tabs: {error}"
+        ) from None
     except ValidationError as error:
         problems = "".join(f"\n  {_explain(problem)}" for problem in error.errors())
         raise InputError(f"{path} is not a usable robot file:{problems}") from None
@@ -179,7 +210,7 @@ def _explain(problem: Any) -> str:
     if problem["type"] == "model_type":
         return f"{key} must hold indented 'key: value' lines."
     if key == "version":
-        return f"version is {problem['input']}; this release reads version 1."
+        return f"version is {problem['input']!r}; this release reads version 1."
     message = problem["msg"].removeprefix("Value error, ")
     own = problem["type"] == "value_error"
     return f"{key} {message}." if own and location else f"{key}: {message}."

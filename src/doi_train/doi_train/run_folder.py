@@ -31,6 +31,7 @@ class Record:
     cost: float | None = None
     score: float | None = None
     note: str = ""
+    processor_seconds: float = 0.0
 
 
 Work = Callable[[np.random.Generator, Progress, Record], list[np.ndarray]]
@@ -54,10 +55,11 @@ class RunFolder:
         if stored := self._read(path):
             record, arrays = stored
         else:
-            record, started = Record(name), time.perf_counter()
+            record, started, used = Record(name), time.perf_counter(), time.process_time()
             with progress_bar(name, total) as progress:
                 arrays = work(np.random.default_rng([self.seed, *name.encode()]), progress, record)
             record.seconds = time.perf_counter() - started
+            record.processor_seconds = time.process_time() - used
             header = {"version": FORMAT_VERSION, "key": self._key, "record": asdict(record)}
             with replacing(path) as file:
                 np.savez(file, *arrays, header=json.dumps(header))

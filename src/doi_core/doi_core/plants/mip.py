@@ -63,6 +63,12 @@ def parking(x: Named) -> Any:
     return 3 * (ca.sqrt(off + restless + 0.005**2) - 0.005)
 
 
+def _caution(x: Named, tilt: float, speed: float) -> Any:
+    """Beyond this tilt or speed, too little torque is left to catch a push."""
+    leaning, racing = ca.fabs(x.tilt + 0.1 * x.tilt_rate) / tilt, ca.fabs(x.speed) / speed
+    return 50 * (ca.fmax(leaning - 1, 0) ** 2 + ca.fmax(racing - 1, 0) ** 2)
+
+
 def arrived(x: Named) -> Any:
     """Within 5 cm and 3°."""
     return ca.logic_and(x.x**2 + x.y**2 <= 0.05**2, ca.cos(x.yaw) >= math.cos(math.radians(3)))
@@ -127,6 +133,8 @@ def real_plant(source: str | Path) -> Plant:
         dynamics=dynamics,
         starts=partial(_starts, radius=1.1 * REACH, tilt=tilt, rates=rates),
         validation_starts=partial(_starts, radius=REACH, tilt=tilt, rates=(0, 0, 0)),
+        parking=lambda x: 3 * parking(x),  # noise makes each last correction dearer
+        caution=partial(_caution, tilt=0.7 * lean, speed=0.4 * top_speed),
         imperfections=IMPERFECTIONS,
     )
     return replace(plant, substeps=stable_substeps(plant))

@@ -108,9 +108,9 @@ def _controller(plant: "Plant", name: str, source: str | None) -> "Controller":
     from doi_train.policies import policy_for
 
     if source == "lqr":
-        from doi_core.lqr_robot import RobotLqr
+        from doi_core.lqr_robot import lqr_for
 
-        return RobotLqr(plant)
+        return lqr_for(plant)
     if source is not None:
         return policy_for(plant, source)
     if name in shipped_policies():
@@ -138,11 +138,11 @@ def _cases(plant: "Plant", args: argparse.Namespace) -> "Cases":
 def _robustness(
     plant: "Plant", controller: "Controller", folder: Path, physics: type, seed: int
 ) -> int:
-    from doi_core.lqr_robot import RobotLqr
+    from doi_core.lqr_robot import lqr_for
     from doi_train.pipeline import Trainer, train
     from doi_train.robustness import report_robustness
 
-    rivals: dict[str, Controller] = {"LQR": RobotLqr(plant)}
+    rivals: dict[str, Controller] = {"LQR": lqr_for(plant)}
     rivals["cloning"] = train(plant, default_folder(plant.name, "cloning"), method=Trainer.cloning)[
         0
     ]

@@ -18,6 +18,7 @@ class Prices:
     parking: float = 0.0  # times the plant's `parking`, times a weight given for each step
     roughness: float = 0.0  # times the squared change of the scaled commands
     violation: float = 0.0  # times the squared excess over a constraint or a command's range
+    caution: float = 0.0  # times the plant's `caution`
     failure: float = 0.0  # for each step spent failed
     steepest: float = 1e9  # the longest gradient that passes from one step to the one before
 
@@ -40,8 +41,8 @@ def closed_loop(shape: Architecture) -> Loop:
     carry, (world, memory, _, before) = _symbols("c", size, shape.memory_size, nx, nu)
     noises = plant.sensors.size1_in(2), plant.world.size1_in(3)
     given, (sensing, moving, disturbance, lateness) = _symbols("e", *noises, nx, 1)
-    constant, (p, k, weight, prices) = _symbols("p", len(plant.parameters), len(plant.knobs), 1, 5)
-    parking, roughness, violation, failure, steepest = ca.vertsplit(prices)
+    constant, (p, k, weight, prices) = _symbols("p", len(plant.parameters), len(plant.knobs), 1, 6)
+    parking, roughness, violation, caution, failure, steepest = ca.vertsplit(prices)
     outputs = ca.SX.sym("o", shape.sizes[-1])
 
     x, measured = world[:nx], plant.sensors(world, p, sensing)
@@ -52,7 +53,8 @@ def closed_loop(shape: Architecture) -> Loop:
     moved = plant.world(world, u, p, moving) + ca.vertcat(disturbance, ca.SX(size - nx, 1))
     excess = ca.vertcat(outputs[:nu] - unit, ca.fmax(plant.stage_constraints(x, u, p), 0))
     loss = plant.stage_cost(x, u, k) + parking * lateness * plant.of_state(plant.parking)(x)
-    loss += roughness * ca.sumsqr(unit - before) + violation * ca.sumsqr(excess) + failure * failed
+    loss += roughness * ca.sumsqr(unit - before) + violation * ca.sumsqr(excess)
+    loss += caution * plant.of_state(plant.caution)(x) + failure * failed
 
     scales = np.ones(carry.numel())
     scales[:nx] = plant.state_scales

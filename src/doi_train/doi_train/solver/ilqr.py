@@ -174,8 +174,10 @@ class Solver:
         stays_inside = violation < TOLERANCE
         feasible = ends_well & stays_inside & np.isfinite(cost)
         settled = sound & feasible & (lanes["progress"] < self._precision)
+        # Along an active constraint the steps are short, and many small gains add up.
+        creeping = (violation > 0) & (lanes["progress"] > self._precision / 100)
         hopeless = ~np.isfinite(merit) | (lanes["damping"] > 1e10)
-        finished = settled | hopeless | (lanes["iterations"] >= self._max_iterations)
+        finished = settled & ~creeping | hopeless | (lanes["iterations"] >= self._max_iterations)
         tighten = ~feasible & (lanes["progress"] < 30 * self._precision)
 
         keep[...], update[...] = ~accepted | finished, tighten

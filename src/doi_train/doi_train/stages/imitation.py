@@ -38,21 +38,33 @@ def imitate(
     optimiser = Optimiser(student.weights, (3e-3, 0.0), epochs * _UPDATES_AN_EPOCH)
     for _ in range(epochs):
         carries = episodes.unroll.run(*episodes.arguments(Prices()), keep_all=True)[1]
-        memories, given = _label(episodes, carries, shape.memory_size, oracle)
+        memories, given = label(episodes, carries, shape.memory_size, oracle)
         constants = np.hstack([episodes.parameters, episodes.knobs])
-        alive = np.maximum(given[..., -1].sum(axis=1).astype(int), 1)
-        for _ in range(_UPDATES_AN_EPOCH):
-            rows = rng.integers(_EPISODES, size=_SEQUENCES)
-            middles = (rng.random(_SEQUENCES) ** 1.5 * alive[rows]).astype(int)  # mostly early
-            firsts = np.clip(middles - length // 2, 0, shape.plant.steps - length)
-            window = to_lanes(given[rows[:, None], firsts[:, None] + np.arange(length)], np.float32)
-            optimiser.step(training.gradient(memories[rows, firsts], window, constants[rows])[2])
+        learn(training, optimiser, memories, given, constants, rng)
         episodes.renew(carries[:, -1])
         progress(1)
     return student
 
 
-def _label(
+def learn(
+    training: Unroll,
+    optimiser: Optimiser,
+    memories: np.ndarray,
+    given: np.ndarray,
+    constants: np.ndarray,
+    rng: np.random.Generator,
+) -> None:
+    """One epoch of truncated backpropagation, on windows of what `label` made."""
+    length, alive = training.steps, np.maximum(given[..., -1].sum(axis=1).astype(int), 1)
+    for _ in range(_UPDATES_AN_EPOCH):
+        rows = rng.integers(len(given), size=_SEQUENCES)
+        middles = (rng.random(_SEQUENCES) ** 1.5 * alive[rows]).astype(int)  # mostly early
+        firsts = np.clip(middles - length // 2, 0, given.shape[1] - length)
+        window = to_lanes(given[rows[:, None], firsts[:, None] + np.arange(length)], np.float32)
+        optimiser.step(training.gradient(memories[rows, firsts], window, constants[rows])[2])
+
+
+def label(
     episodes: Episodes, carries: np.ndarray, memory_size: int, oracle: Policy
 ) -> tuple[np.ndarray, np.ndarray]:
     """The memory before each step, and what `replay` is given at it.

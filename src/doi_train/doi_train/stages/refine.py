@@ -21,6 +21,7 @@ def prices_for(plant: Plant) -> Prices:
         parking=1.0,
         roughness=away * (1.0 if plant.imperfections else 0.1),
         violation=away,
+        caution=1.0,
         failure=10 * away,
         steepest=2 * away * plant.steps,
     )

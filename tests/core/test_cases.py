@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from doi_core.cases import read_cases
+from doi_core.errors import InputError
+from doi_core.plants import load_plant
+
+CLEAN = "x,y,yaw,tilt,tilt_rate,speed,yaw_rate,friction,lambda,note\n1,2,3,0.1,0,0,-1,0.2,0.5,a\n"
+
+
+def read(tmp_path, text):
+    (tmp_path / "cases.csv").write_bytes(text.encode())
+    return read_cases(load_plant("mip-thesis"), tmp_path / "cases.csv")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        "My cases\n\n" + CLEAN.upper() + ",,,\n# the end\n",
+        CLEAN.replace("tilt_rate", '"Tilt rate"').replace("-1", "\N{MINUS SIGN}1"),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, text):
+    cases = read(tmp_path, text)
+    np.testing.assert_array_equal(cases.starts, [[1, 2, 3, 0.1, 0, 0, -1]])
+    np.testing.assert_array_equal(cases.parameters, [[0.07, 0.0158, 0.2]])
+    assert cases.knobs.tolist() == [[0.5]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (CLEAN.replace("speed", "v"), "lacks the columns speed"),
+        (CLEAN.replace("friction", "fricton"), "'fricton'. Name it 'friction'"),
+        (CLEAN.replace("friction", "friction [Nm]"), "Name it 'friction'"),
+        (CLEAN.replace("note", "x"), "two columns named 'x'"),
+        (CLEAN.replace(",", ";").replace(".", ","), "line 2: tilt is '0,1'"),
+        (CLEAN.replace("0.1", "0,1"), "line 2, has 11 values for 10"),
+        (CLEAN.replace("0.1", "nan"), "finite"),
+        (CLEAN.replace("0.5", "2"), "lambda is 2. Use a number from -1 to 1"),
+        (CLEAN.splitlines()[0], "no cases"),
+        ("", "no header"),
+    ],
+)
+def test_mistakes_are_named(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, text)

@@ -1,0 +1,95 @@
+import math
+
+import pytest
+
+from doi_core.controllers import load_controller
+from doi_core.errors import InputError
+from doi_core.plants import load_plant
+from doi_core.quantities import Measure
+from doi_core.robot import EXAMPLE, load_robot
+
+LEAST = """\
+body: {mass: 1.2, height: 0.2}
+wheels: {radius: 45 mm, track: 0.18}
+motors: {voltage: 12, stall_torque: 8 kg*cm, no_load_speed: 330 rpm}
+"""
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, encoding="utf-8"):
+        (tmp_path / "robot.yaml").write_bytes(text.encode(encoding))
+        return tmp_path / "robot.yaml"
+
+    return write
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["0.07 ± 0.014", "70 mm ± 20%", "70mm +- 20 %", "70 +/- 14 mm", "7 CM ± 14mm", "7e-2±20%"]
+    + [{"value": "70 mm", "low": 0.056, "high": "8.4 cm"}],
+)
+def test_ways_to_write_a_quantity(written):
+    quantity = Measure("m", 0.001, 1)(written)
+    assert (quantity.value, quantity.low, quantity.high) == pytest.approx((0.07, 0.056, 0.084))
+
+
+def test_what_is_left_out_is_estimated(write):
+    robot = load_robot(write(LEAST))
+    assert robot.motors.stall_torque.value == pytest.approx(0.7845, rel=1e-3)
+    assert robot.motors.no_load_speed.value == pytest.approx(11 * math.pi)
+    assert robot.body.inertia_yy.value == pytest.approx(1.2 * (0.2**2 + 0.072**2) / 12)
+    assert robot.body.mass.low < 1.2 < robot.body.mass.high
+
+
+def test_leading_zeros_and_empty_sections(write):
+    robot = load_robot(write(LEAST + "hardware:\nsensors: {encoder_counts: 01306}"))
+    assert robot.sensors.encoder_counts == 1306
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_files_saved_on_windows(write, encoding):
+    assert load_robot(
+        write(EXAMPLE.read_text("utf-8").replace("\n", "\r\n"), encoding)
+    ) == load_robot("mip")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("mass", "mas", "body.mas is not a known key. Did you mean 'mass'"),
+        ("1.2", "1200", "body.mass is 1200.*0.05 to 50 kg.*kg, g"),
+        ("45 mm", "45", "wheels.radius is 45"),
+        ("45 mm", "45 kg", "has the unit 'kg'; use m, cm"),
+        ("330 rpm", "330", "no_load_speed has no unit"),
+        ("1.2", "'1,2'", "with a point"),
+        ("1.2", ".nan", "body.mass"),
+        ("1.2", "1.2 ± 150%", "reaches zero"),
+        ("height: 0.2", "height: 0.2, com_height: 0.5", "above the top"),
+        ("height: 0.2", "height: 0.2, mass: 3", "repeats 'mass'"),
+        (", track: 0.18", "", "wheels.track is missing"),
+        ("body:", "version: 2\nbody:", "reads version 1"),
+        ("body:", "a: &a [1]\nb: *a\nbody:", "alias"),
+        ("body:", "#" * 70_000 + "\nbody:", "limit"),
+        ("body:", "a: " + "[" * 5000 + "\nbody:", "nest"),
+        (LEAST, "", "must hold"),
+        ("8 kg*cm", "0.3 kg*cm", "too weak to balance"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_mistakes_are_named(write, old, new, message):
+    with pytest.raises(InputError, match=message):
+        load_plant(write(LEAST.replace(old, new, 1)))
+
+
+def test_a_policy_that_does_not_fit_is_refused(write):
+    assert load_controller(robot=str(write(EXAMPLE.read_text("utf-8")))).dt == 0.01
+    with pytest.raises(InputError, match=r"wheel_radius is 0.045 m, not 0.07(.|\n)*doi train"):
+        load_controller("mip", str(write(LEAST)))
+    with pytest.raises(InputError, match="delay is 0.02 s, not 0 to 0"):
+        load_controller("mip-thesis", "mip")
+
+
+@pytest.mark.parametrize("policy", ["", "mip", "mip-thesis"])
+def test_both_shipped_policies_fit_the_ideal_robot(policy):
+    assert load_controller(policy, "mip-thesis").reach == 1
