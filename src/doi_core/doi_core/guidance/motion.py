@@ -13,7 +13,8 @@ MAX_GAP = 0.6  # [s] between two positions of one moving goal
 MAX_SPEED = 1.5  # [m/s]; anything faster is a jump
 _MAX_TURN_RATE = 4.0  # [rad/s]
 _JITTER = Pose(0.05, 0.05, 0.2)  # what a goal may jump in no time
-_WINDOW = 0.7  # [s] of positions in the fit
+_WINDOWS = 0.6, 2.5  # [s] of positions in the fit, for a clean goal and for the noisiest
+_SMOOTHING = 6.0  # window = this × (noise² × period)^(1/7), the form that is best for a parabola
 _MIN_SPAN = 0.15  # [s]
 _START_SPEED, _STOP_SPEED = 0.04, 0.02  # [m/s]
 _SIGNIFICANCE = 6.0  # standard errors by which a speed must stand out of the goal's noise
@@ -33,6 +34,7 @@ class Track:
     def __init__(self, now: float, pose: Pose) -> None:
         self.pose = pose
         self._samples = deque([(now, complex(pose.x, pose.y))])
+        self._noise = 0.0  # [m² s]: the variance of a position times the period
         self._fit: np.ndarray | None = None  # position, velocity, acceleration at the last sample
 
     def extend(self, now: float, pose: Pose) -> bool:
@@ -51,7 +53,8 @@ class Track:
             samples.clear()
         self.pose = pose
         samples.append((now, complex(pose.x, pose.y)))
-        while len(samples) > 4 and samples[0][0] < now - _WINDOW:
+        window = self._window()
+        while len(samples) > 4 and samples[0][0] < now - window:
             samples.popleft()
         self._fit = self._fitted()
         return True
@@ -68,6 +71,14 @@ class Track:
         turn_rate = (acceleration / velocity).imag * min(1.0, abs(velocity) / 0.1) ** 2
         half_turn = cmath.exp(0.5j * turn_rate * age)
         return Motion(position + velocity * half_turn * age, velocity * half_turn**2, turn_rate)
+
+    def _window(self) -> float:
+        """Longer for a noisier goal. Noise is a sample's distance from its neighbours' line."""
+        if len(self._samples) >= 3:
+            (t0, p0), (t1, p1), (t2, p2) = (self._samples[k] for k in (-3, -2, -1))
+            miss = abs(p0 + (p2 - p0) * (t1 - t0) / (t2 - t0) - p1)
+            self._noise += (t2 - t1) / _WINDOWS[1] * (miss**2 / 3 * (t2 - t1) - self._noise)
+        return min(max(_SMOOTHING * self._noise ** (1 / 7), _WINDOWS[0]), _WINDOWS[1])
 
     def _fitted(self) -> np.ndarray | None:
         """A parabola through the samples, by least squares, if it shows a motion."""

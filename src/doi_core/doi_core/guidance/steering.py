@@ -10,11 +10,11 @@ from doi_core.frames import Pose, to_goal_frame, wrap
 from doi_core.guidance.motion import Motion
 
 _POSITION_GAIN = 1.2  # [1/s]
-_HEADING_GAIN = 2.5  # [1/s]
+_HEADING_GAIN = 3.0  # [1/s]
 _CATCH_UP = 0.35  # [m/s] on top of the target's speed
-_ACCELERATION = 1.0  # [m/s²]
+_ACCELERATION = 3.0  # [m/s²]
 _TURN_ACCELERATION = 8.0  # [rad/s²]
-_MAX_LEAD = 0.6  # of the reach
+_LEAD_TIME = 1.0  # [s] of travel by which a goal leads, at first
 _MAX_TURN_LEAD = 1.2  # [rad]
 _FAR = 1.25  # of the reach
 
@@ -63,24 +63,27 @@ class Parking:
 
 
 class Cruising:
-    """Shows a goal straight ahead that moves at the wanted velocity, from a frame moving with it.
+    """Shows a goal straight ahead, which leads the robot by as much as the wanted velocity takes.
 
-    The goal's lead is the integral of the velocity error. So it settles wherever the policy at
-    hand needs it in order to keep up, whatever that policy's gains and the motors' losses are.
+    The lead is a first guess plus the integral of the velocity error. So it settles wherever the
+    policy at hand needs it, whatever that policy's gains and the motors' losses are. The speed is
+    shown as it is: shown relative to the goal, it misleads a policy about the wheels' friction.
     """
 
     def __init__(self, reach: float, dt: float, state: np.ndarray) -> None:
         self._dt = dt
-        self._max_lead = np.array([_MAX_LEAD * reach, _MAX_TURN_LEAD])
+        self._max_lead = np.array([reach, _MAX_TURN_LEAD])
         self._max_change = dt * np.array([_ACCELERATION, _TURN_ACCELERATION])
         self._velocity = state[5:].copy()
-        self._lead = np.zeros(2)  # [m, rad]
+        self._lead = np.array([_LEAD_TIME * state[5], 0.0])  # [m, rad]
 
     def view(self, state: np.ndarray, wanted: Velocity) -> np.ndarray:
-        self._velocity += _limited(np.array(wanted) - self._velocity, self._max_change)
+        change = _limited(np.array(wanted) - self._velocity, self._max_change)
+        self._velocity += change
         error = state[5:] - self._velocity
+        self._lead[0] += _LEAD_TIME * change[0]
         self._lead = _limited(self._lead - self._dt * error, self._max_lead)
-        return np.array([-self._lead[0], 0.0, -self._lead[1], state[3], state[4], *error])
+        return np.array([-self._lead[0], 0.0, -self._lead[1], *state[3:6], error[1]])
 
 
 def _limited(values: np.ndarray, limits: np.ndarray) -> np.ndarray:
