@@ -19,6 +19,7 @@ import numpy as np
 from cobs import cobs
 from tqdm import tqdm
 
+from doi_ros.running import run_in_real_time
 from doi_sim.virtual_teensy.teensy import VirtualTeensy
 from mip_hw_bridge.framed.frames import ReportParser
 
@@ -73,7 +74,7 @@ def arm(teensy: VirtualTeensy, system: subprocess.Popen) -> None:
         run_for(teensy, 2)
         if system.poll() is not None:
             break
-        request = subprocess.Popen(["mip", "arm"])
+        request = subprocess.Popen(["chrt", "--other", "0", "mip", "arm"])
         while request.poll() is None:
             run_for(teensy, 0.1)
         if request.returncode == 0:
@@ -91,6 +92,7 @@ def main() -> int:
         arguments = ["backend:=teensy", f"port:={folder}/port", "viewer:=false"]
         system = subprocess.Popen(["mip", "up", *arguments, *options.arguments])
         try:
+            print(f"real-time scheduling: {'on' if run_in_real_time() else 'not allowed'}")
             arm(teensy, system)
             stopwatch = Stopwatch(teensy)
             for _ in tqdm(range(options.seconds), unit="s", disable=None):

@@ -23,11 +23,11 @@ PATIENCE = 90  # [s]
 _numbers = itertools.count()
 
 
-def schedule(pid, policy):
-    """With SCHED_FIFO, where that is allowed, other work cannot stall one of our processes."""
+def schedule(policy):
+    """With SCHED_FIFO, where that is allowed, other work cannot stall this process."""
     priority = os.sched_param(10 if policy == os.SCHED_FIFO else 0)
     with contextlib.suppress(OSError, psutil.Error):
-        for thread in psutil.Process(pid).threads():
+        for thread in psutil.Process().threads():
             os.sched_setscheduler(thread.id, policy | os.SCHED_RESET_ON_FORK, priority)
 
 
@@ -97,6 +97,7 @@ class LiveRig(Client):
         self._running = True
         self._thread = threading.Thread(target=self._run)
         self._thread.start()
+        schedule(os.SCHED_FIFO)
 
     def start_missing(self):
         for process in self._system.processes:
@@ -117,8 +118,6 @@ class LiveRig(Client):
         self.until(lambda: not any(self.teensy.duties))
         self.teensy.body.held_at = 0.0
         self.until(lambda: abs(self.teensy.body.state[3]) < 0.05 and not self.state.armed)
-        for pid in (os.getpid(), *(process.pid for process in self.processes.values())):
-            schedule(pid, os.SCHED_FIFO)
 
     def strike(self, fault):
         """Call `fault` while the motors run. Returns for how long they ran on [s]."""
@@ -141,7 +140,7 @@ class LiveRig(Client):
         for process in self.processes.values():
             process.kill()
             process.wait()
-        schedule(os.getpid(), os.SCHED_OTHER)
+        schedule(os.SCHED_OTHER)
         self._running = False
         self._thread.join()
         self.teensy.close()

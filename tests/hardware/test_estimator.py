@@ -111,3 +111,8 @@ def test_a_spinning_wheel_does_not_turn_the_heading():
 def test_impossible_wiring_is_refused(values, message):
     with pytest.raises(ValueError, match=message):
         Wiring(**values)
+
+
+def test_wiring_takes_units_and_axes_as_people_write_them():
+    wiring = Wiring(imu_up="X", imu_forward="-Z", imu_height="12 cm", battery_low="7 V")
+    assert wiring == Wiring(imu_up="+x", imu_forward="-z", imu_height=0.12, battery_low=7)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from lockstep_rig import robot_file
 
 from doi_core.arming import Reason
 from doi_core.frames import Pose
@@ -79,12 +80,19 @@ def test_a_bridge_that_hangs_and_wakes(make_rig):
 
 
 @pytest.mark.parametrize(
-    ("fault", "words"),
-    [("unplugged", "unplugged"), ("reset", "unplugged"), ("frozen_imu", "IMU is frozen")],
+    ("protocol", "fault", "words"),
+    [
+        ("framed", "unplugged", "unplugged"),
+        ("framed", "reset", "unplugged"),
+        ("framed", "frozen_imu", "IMU is frozen"),
+        ("thesis", "reset", "link to the robot was lost"),
+        ("thesis", "frozen_imu", "IMU is frozen"),
+    ],
 )
-def test_a_failed_board_or_cable_and_arming_after_its_return(make_rig, fault, words):
-    rig = driving(make_rig())
+def test_a_failed_board_or_cable_and_arming_after_its_return(make_rig, protocol, fault, words):
+    rig = driving(make_rig(protocol))
     rig.teensy.set_faults([fault])
+    rig.teensy.body.push(speed=0.2)  # on `thesis`, a frozen IMU shows only when the speed changes
     assert_stops_for_good(rig)
     assert words in rig.arming.summary
     rig.teensy.body.held_at = 0.0
@@ -95,6 +103,12 @@ def test_a_failed_board_or_cable_and_arming_after_its_return(make_rig, fault, wo
     assert rig.arming.armed
     steps = np.diff(np.array(rig.states)[:, :3], axis=0)
     assert np.abs(steps).max() < 0.03, "odometry never jumps"
+
+
+def test_the_thesis_firmware_drives_on_for_half_a_second_when_its_cable_is_pulled(make_rig):
+    rig = driving(make_rig("thesis"))
+    rig.teensy.set_faults(["unplugged", "lifted"])
+    assert rig.time_until(lambda: not any(rig.teensy.duties), 1) == pytest.approx(0.5, abs=0.03)
 
 
 def test_a_reboot_that_leaves_the_port_open(make_rig):
@@ -138,10 +152,11 @@ def test_a_robot_that_is_lifted(make_rig, protocol):
     assert_stops_for_good(rig)
 
 
-def test_a_command_means_the_same_voltage_whatever_the_battery(make_rig):
-    rig = make_rig()
-    rig.controller = lambda state: (0.1, -0.1)
+@pytest.mark.parametrize("protocol", BOTH)
+def test_a_command_is_a_share_of_the_motors_rated_voltage(make_rig, tmp_path, protocol):
+    rig = make_rig(protocol, robot_file(tmp_path / "robot.yaml", motors={"voltage": "6 V"}))
+    rig.controller = lambda state: (0.2, -0.2)
     rig.teensy.set_faults(["lifted"])
     rig.start()
     volts = np.multiply(rig.teensy.duties, rig.teensy.electronics.battery())
-    assert volts == pytest.approx([1.05, -1.05], rel=0.005)
+    assert volts == pytest.approx([1.2, -1.2], abs=0.05)

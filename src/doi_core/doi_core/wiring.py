@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from doi_core.quantities import Measure
+
 
 def _signed(axis: object) -> object:
     """Spell `x` or `-X` as `+x` or `-x`."""
@@ -14,6 +16,9 @@ def _signed(axis: object) -> object:
 
 
 Axis = Annotated[Literal["+x", "-x", "+y", "-y", "+z", "-z"], BeforeValidator(_signed)]
+Height = Annotated[float, BeforeValidator(Measure("m", -0.5, 1.5).number)]
+Tilt = Annotated[float, BeforeValidator(Measure("rad", -0.35, 0.35).number)]
+Volts = Annotated[float, BeforeValidator(Measure("V", 1, 60).number)]
 
 
 class Wiring(BaseModel):
@@ -28,13 +33,9 @@ class Wiring(BaseModel):
     )
     imu_forward: Axis = Field(default="+x", description="The IMU's axis that points forward")
     imu_up: Axis = Field(default="+z", description="The IMU's axis that points up")
-    imu_height: float = Field(
-        default=0.05, ge=-0.5, le=2.0, description="Height of the IMU above the axle [m]"
-    )
-    balance_tilt: float = Field(
+    imu_height: Height = Field(default=0.05, description="Height of the IMU above the axle [m]")
+    balance_tilt: Tilt = Field(
         default=0.0,
-        ge=-0.35,
-        le=0.35,
         description="The tilt that the IMU reads at the balance point [rad]; it is subtracted",
     )
     gyro_scale: float = Field(
@@ -67,10 +68,8 @@ class Wiring(BaseModel):
         le=30.0,
         description="Battery volts for each volt on the analog pin (4.03 for 10k over 3.3k)",
     )
-    battery_low: float = Field(
+    battery_low: Volts = Field(
         default=10.5,
-        ge=1.0,
-        le=60.0,
         description="The motors stop below this battery voltage [V] (3.5 V a LiPo cell)",
     )
 

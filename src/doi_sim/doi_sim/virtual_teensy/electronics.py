@@ -11,6 +11,7 @@ from doi_sim.virtual_teensy.body import Body
 
 GYRO_NOISE = math.radians(0.05)  # [rad/s] RMS of an MPU6050 at rest
 ACCEL_NOISE = 0.03  # [m/s²] likewise
+TILT_NOISE = 1e-4  # [rad] RMS of the tilt that the chip works out itself
 VIBRATION = 0.3  # [m/s²] RMS that running motors add
 SAG = 0.03  # of the battery's voltage, with both motors at full duty
 
@@ -71,7 +72,12 @@ class Electronics:
             chip_from_world @ spin + self._rng.normal(self.gyro_bias, gyro_noise),
         )
 
-    def tilt_error(self) -> float:
+    def attitude(self) -> tuple[float, float, float]:
+        """Tilt, tilt rate and yaw rate from the IMU's own filter, for the thesis firmware."""
+        _, _, _, tilt, tilt_rate, _, yaw_rate = self._body.state
+        return self._rng.normal(tilt + self._tilt_error(), TILT_NOISE), tilt_rate, yaw_rate
+
+    def _tilt_error(self) -> float:
         """[rad] that the IMU leans forward when the robot is at its balance point."""
         return self.wiring.balance_tilt + self._body.parameters["tilt_offset"]
 
@@ -92,7 +98,7 @@ class Electronics:
             forward, left = -left, forward
         if "flipped_imu" in self.faults:
             left, up = -left, -up
-        return np.column_stack([forward, left, up]) @ euler2mat(0, -self.tilt_error(), 0)
+        return np.column_stack([forward, left, up]) @ euler2mat(0, -self._tilt_error(), 0)
 
     def _order(self, part: str) -> list[int]:
         swapped = getattr(self.wiring, f"swap_{part}s") != (f"swapped_{part}s" in self.faults)

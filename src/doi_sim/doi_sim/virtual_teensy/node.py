@@ -12,7 +12,7 @@ from doi_core.errors import InputError
 from doi_msgs.srv import Push
 from doi_ros import topics
 from doi_ros.parameters import Parameters
-from doi_ros.running import run_node, wall_timer
+from doi_ros.running import run_in_real_time, run_node, wall_timer
 from doi_ros.settings import ROBOT, Setting
 from doi_sim.settings import SEED
 from doi_sim.virtual_teensy.faults import FAULTS, checked
@@ -54,6 +54,7 @@ class VirtualTeensyNode(Node):
         wall_timer(self, 0.5, self._watch)
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
+        run_in_real_time()  # nothing holds up a real board either
 
     def destroy_node(self) -> None:
         self._stopping = True

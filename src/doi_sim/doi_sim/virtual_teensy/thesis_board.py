@@ -19,6 +19,7 @@ class ThesisBoard:
         self._radius = robot.wheels.radius.value
         self._metres_per_count = math.tau * self._radius / robot.sensors.encoder_counts
         self._counts = sum(electronics.encoders())
+        self._imu = electronics.attitude()
         self._pose = (0.0, 0.0, 0.0)
         self._commands: tuple[float, ...] = (0.0, 0.0)
         self._unsent = self._input = b""
@@ -30,13 +31,15 @@ class ThesisBoard:
         if self._stuck:
             return
         body, volts = self._body, self._electronics.battery()
-        tilt = body.state[3] + self._electronics.tilt_error()
+        if not self._electronics.faults & {"frozen_imu", "missing_imu"}:
+            self._imu = self._electronics.attitude()
+        tilt, *rates = self._imu
         if volts < FULL_VOLTS or abs(tilt) > 1.3:
             self._commands = (0.0, 0.0)
         left, right = (self._duty(command * FULL_VOLTS / volts) for command in self._commands)
         self.duties = (left, right)
 
-        tilt_rate, yaw_rate = (round(rate / GYRO_STEP) * GYRO_STEP for rate in body.state[[4, 6]])
+        tilt_rate, yaw_rate = (round(rate / GYRO_STEP) * GYRO_STEP for rate in rates)
         before, self._counts = self._counts, sum(self._electronics.encoders())
         rolled = (self._counts - before) / 2 * self._metres_per_count
         speed = rolled / body.dt + self._radius * tilt_rate

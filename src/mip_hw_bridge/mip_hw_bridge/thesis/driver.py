@@ -5,8 +5,13 @@ from collections import Counter, deque
 
 from doi_core.robot import Robot
 from mip_hw_bridge.driver import PATIENCE, TICK, Pair, Reading, State
-from mip_hw_bridge.thesis.frames import OPENING, StateParser, encode
+from mip_hw_bridge.thesis.frames import FULL_VOLTS, OPENING, StateParser, encode
 from mip_hw_bridge.thesis.odometry import SILENCE, ContinuousPose
+
+# The firmware does not notice a frozen IMU. It shows as a tilt that stays the same to the last bit
+# while the motors change the speed.
+FROZEN_STATES = 5
+FROZEN_SPEED_CHANGE = 0.03  # [m/s]
 
 
 class ThesisDriver:
@@ -17,6 +22,7 @@ class ThesisDriver:
         self.delays: deque[float] = deque(maxlen=100)
         self._radius, self._track = robot.wheels.radius.value, robot.wheels.track.value
         self._balance_tilt = robot.hardware.balance_tilt
+        self._scale = robot.motors.voltage.value / FULL_VOLTS
         self._parser = StateParser(self.counts)
         self._pose = ContinuousPose(self.counts)
         self._wheel_angles = (0.0, 0.0)
@@ -26,7 +32,8 @@ class ThesisDriver:
         self._parser.drop()
         self.patience = PATIENCE
         self._state_time = -math.inf
-        self._answer_due = self._opened = False
+        self._answer_due = self._opened = self._motors_on = self._frozen = False
+        self._fresh, self._repeats = State(), 0  # the last state with a new IMU sample
 
     def receive(self, now: float, data: bytes) -> list[Reading]:
         raw = self._parser.feed(now, data)
@@ -41,10 +48,12 @@ class ThesisDriver:
         if not self._answer_due:
             return b""
         self._answer_due, self.patience = False, PATIENCE
+        self._motors_on = commands is not None
         # The firmware reads an answer on its next tick, and applies it on the one after.
         ticks = lag + (now - self._state_time) // TICK + 2
         self.delays.append(ticks * TICK)
-        return encode(commands or (0.0, 0.0))
+        left, right = commands or (0.0, 0.0)
+        return encode((self._scale * left, self._scale * right))
 
     def repeat(self, now: float, commands: Pair | None) -> bytes:
         if self._answer_due:
@@ -74,4 +83,13 @@ class ThesisDriver:
         self._wheel_angles = (left + speeds[0] * dt, right + speeds[1] * dt)
         cos, sin = math.cos(state.tilt), math.sin(state.tilt)
         gyro = (-state.yaw_rate * sin, state.tilt_rate, state.yaw_rate * cos)
-        return Reading(state, self._wheel_angles, speeds, gyro)
+        problem = "the IMU is frozen" if self._imu_is_frozen(state) else None
+        return Reading(state, self._wheel_angles, speeds, gyro, problem=problem)
+
+    def _imu_is_frozen(self, state: State) -> bool:
+        if (state.tilt, state.tilt_rate) != (self._fresh.tilt, self._fresh.tilt_rate):
+            self._fresh, self._repeats, self._frozen = state, 0, False
+        self._repeats += 1
+        changed = abs(state.speed - self._fresh.speed) > FROZEN_SPEED_CHANGE
+        self._frozen |= self._motors_on and self._repeats >= FROZEN_STATES and changed
+        return self._frozen

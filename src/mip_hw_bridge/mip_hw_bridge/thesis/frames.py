@@ -7,6 +7,7 @@ from collections import Counter
 from mip_hw_bridge.driver import Pair, State
 
 OPENING = b"\x00"
+FULL_VOLTS = 10.5  # what the firmware makes of a command of 1
 PAUSE = 0.003  # [s] A state takes 0.3 ms on the wire, and the next comes 10 ms later.
 
 _STATE = struct.Struct("<7f")
