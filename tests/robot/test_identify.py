@@ -98,6 +98,10 @@ def test_a_log_that_the_model_cannot_explain_gives_no_file(rows, spoil):
     assert not Path("robot-identified.yaml").exists()
 
 
+def test_a_robot_that_never_moved_gives_no_file(rows):
+    assert main(["robot.yaml", str(save(rows[:1200] * [1, 0, 0, 0, 0, 0, 0]))]) == 1
+
+
 def test_nothing_is_overwritten_unasked(rows):
     arguments = ["robot.yaml", str(save(rows[:1500])), "--out", "robot.yaml"]
     with pytest.raises(InputError, match="--overwrite"):

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 from doi_core.lqr_robot import RobotLqr
+from doi_core.mujoco_simulator import MujocoSimulator
 from doi_core.plant import Plant
 from doi_core.plants import load_plant
+from doi_core.simulator import Simulator
 from doi_core.variables import Command, Parameter, State
 from doi_train.robustness import report_robustness
 from doi_train.robustness.trials import run_trials
@@ -65,9 +67,10 @@ def test_a_no_go_gives_its_reason(gain, reason, tmp_path, capsys):
     assert reason in verdict
 
 
-def test_only_the_pushed_robots_feel_the_push():
-    plant, pushed = load_plant("mip"), np.arange(16) < 8
-    robots = plant.with_values(plant.nominal_parameters(16), {"push": 30, "push_rate": 5})
-    lost = run_trials(plant, RobotLqr(plant), np.zeros((16, 7)), robots, pushed).lost
-    assert lost[pushed].sum() >= 6
+@pytest.mark.parametrize("simulator", [Simulator, MujocoSimulator])
+def test_only_the_pushed_robots_feel_the_push(simulator):
+    plant, pushed = load_plant("mip"), np.arange(6) < 4
+    robots = plant.with_values(plant.nominal_parameters(6), {"push": 30, "push_rate": 5})
+    lost = run_trials(plant, RobotLqr(plant), np.zeros((6, 7)), robots, pushed, simulator).lost
+    assert lost[pushed].sum() >= 3
     assert not lost[~pushed].any()

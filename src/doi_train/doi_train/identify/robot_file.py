@@ -21,7 +21,7 @@ def written(value: float, width: float, unit: str) -> str:
     unit, factor = _SHOWN_AS.get(unit, (unit, 1))
     value, width = value * factor, width * factor
     places = max(0, 1 - math.floor(math.log10(width or abs(value) or 1)))
-    return f"{value:.{places}f} ± {width:.{places}f} {unit}".rstrip()
+    return f"{round(value, places) + 0.0:.{places}f} ± {width:.{places}f} {unit}".rstrip()
 
 
 def write_robot(source: Path, target: Path, estimates: Iterable[Estimate]) -> None:

@@ -10,6 +10,7 @@ from doi_train.identify.predictor import Predictor
 HELD_OUT = 0.25
 BLIND_STEPS = 20
 _PERIOD = 50
+_STILL = 1e-8  # a variance of which nothing counts as explained
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,6 @@ def forecast(
     run = predictor.filter(replace(log, seen=log.seen & ~blind), parameters, noises[None])
     judged, errors = blind & log.scored, run.errors[0]
     mean_square = np.mean(errors[judged] ** 2, axis=0)
-    explained = 1 - mean_square / np.maximum(log.measured[judged].var(axis=0), 1e-12)
+    explained = 1 - (mean_square + _STILL) / (log.measured[judged].var(axis=0) + _STILL)
     predicted = np.where(judged[:, None], log.measured - errors, np.nan)
     return Forecast(predicted, np.sqrt(mean_square), explained)

@@ -37,7 +37,7 @@ def plot_sweeps(path: Path, sweeps: Mapping[str, Sequence[Ray]], verdict: str) -
         if p.low > 0:
             ax.set_xscale("log")
             low, high = ax.get_xlim()
-            ticks = LogLocator(subs=(1,) if high > 30 * low else (1, 2, 5))
+            ticks = LogLocator(subs=(1,) if high > 100 * low else (1, 3))
             ax.xaxis.set(major_locator=ticks, minor_locator=NullLocator())
             ax.xaxis.set_major_formatter("{x:g}")
 

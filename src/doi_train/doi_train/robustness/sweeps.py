@@ -55,7 +55,9 @@ class Ray:
 def ladder(parameter: Parameter, direction: int) -> list[float]:
     """The nominal value, the end of the range, and on in growing steps up to the model's limit."""
     edge = parameter.high if direction > 0 else parameter.low
-    if parameter.low > 0:
+    if parameter.name == "push":  # a disturbance, although it has no range
+        values = edge * _TIMES_THE_RANGE
+    elif parameter.low > 0:
         values = edge * _TIMES_THE_EDGE**direction
     else:
         values = parameter.nominal + (edge - parameter.nominal) * _TIMES_THE_RANGE
