@@ -108,6 +108,7 @@ class Trainer:
         self, name: str, guide: Policy | None, count: int, starts: int, lead: int = 0
     ) -> Labels:
         problem = Problem(self.plant, self.settings.smoothness)
+        constrained = problem.smoothness or self.plant.stage_constraints.numel_out()
 
         def work(rng: np.random.Generator, progress: Progress, record: Record) -> list[np.ndarray]:
             cases = Cases.training(self.plant, rng, count)
@@ -115,7 +116,7 @@ class Trainer:
                 *(problem, cases, guide),
                 starts=starts,
                 retries=0,
-                max_iterations=_ITERATIONS * (1 if guide and not problem.smoothness else 3),
+                max_iterations=_ITERATIONS * (1 if guide and not constrained else 3),
                 seed=int(rng.integers(2**32)),
                 executor=self.executor,
                 progress=progress,

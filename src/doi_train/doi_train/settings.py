@@ -12,13 +12,13 @@ class Settings:
     fit_updates: int = 1500  # of the oracle, in each round
     oracle_refinements: int = 400  # in each round
     epochs: int = 150  # of DOI
-    refinements: int = 8000
+    refinements: int = 6000
     validation_episodes: int = 1024
 
     @classmethod
     def full(cls, plant: Plant) -> "Settings":
         """Noise and delay take longer to learn."""
-        return replace(cls(), refinements=20_000) if plant.imperfections else cls()
+        return replace(cls(), refinements=10_000) if plant.imperfections else cls()
 
     @classmethod
     def quick(cls) -> "Settings":

@@ -107,7 +107,10 @@ class Solver:
         plant, width = self.problem.plant, self._lanes.shape[1]
         goal = np.zeros((len(states), self._nx)), np.zeros_like(commands[:, 0])
         [floors] = evaluate(self._cost, *goal, constants[:, len(plant.parameters) :])
-        end_penalty = 100 if self._pinned else 2 * (self.problem.end_weight or 0)
+        fresh = np.zeros(len(states), _STATE)
+        fresh["case"], fresh["floor"] = np.arange(len(states)), floors[:, 0] * plant.steps
+        fresh["end_penalty"] = 100 if self._pinned else 2 * (self.problem.end_weight or 0)
+        fresh["penalty"] = fresh["length"] = fresh["progress"] = 1
         waiting, busy = list(range(len(states)))[::-1], 0
         with np.errstate(all="ignore"):  # a diverging trial is simply not taken
             while waiting or busy:
@@ -116,17 +119,7 @@ class Solver:
                     given = states[case], commands[case], constants[case], 0, 0
                     for array, values in zip(self._per_lane, given, strict=True):
                         array[block, ..., lane] = values
-                    self._lanes[block, lane] = (
-                        case,
-                        0,
-                        1,
-                        end_penalty,
-                        0,
-                        1,
-                        1,
-                        floors[case, 0] * plant.steps,
-                        0,
-                    )
+                    self._lanes[block, lane] = fresh[case]
                     busy += 1
                 converged, finished = self._iterate(-(-busy // width))
                 for slot in np.flatnonzero(finished.ravel()[:busy])[::-1]:
@@ -175,10 +168,12 @@ class Solver:
         feasible = ends_well & stays_inside & np.isfinite(cost)
         settled = sound & feasible & (lanes["progress"] < self._precision)
         # Along an active constraint the steps are short, and many small gains add up.
-        creeping = (violation > 0) & (lanes["progress"] > self._precision / 100)
+        constrained = (violation > 0) | (lanes["penalty"] > 1)
+        precision = self._precision / np.where(constrained, 100, 1)
         hopeless = ~np.isfinite(merit) | (lanes["damping"] > 1e10)
-        finished = settled & ~creeping | hopeless | (lanes["iterations"] >= self._max_iterations)
-        tighten = ~feasible & (lanes["progress"] < 30 * self._precision)
+        finished = settled & (lanes["progress"] < precision) | hopeless
+        finished |= lanes["iterations"] >= self._max_iterations
+        tighten = ~feasible & (lanes["progress"] < 30 * precision)
 
         keep[...], update[...] = ~accepted | finished, tighten
         self._rolling[...] = self._x[:, 0]

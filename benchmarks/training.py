@@ -1,0 +1,58 @@
+"""`doi train` from nothing, as a process: time, peak memory, and how the policy parks.
+
+python benchmarks/training.py mip-thesis --seeds 0 1 2
+python benchmarks/training.py examples/robots/*.yaml
+"""
+
+import argparse
+import os
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+
+from doi_core import Policy, load_plant
+from doi_core.cases import Cases
+from doi_train.evaluation import run_cases
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("plants", nargs="+")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+    parser.add_argument("--out", type=Path, default=Path("runs/benchmark"))
+    args = parser.parse_args()
+    for source in args.plants:
+        plant = load_plant(source)
+        cases = Cases.validation(plant, np.random.default_rng(99), 2000)
+        for seed in args.seeds:
+            folder, started = args.out / f"{plant.name}-{seed}", time.perf_counter()
+            resumed = " (resumed, so not the whole time)" * folder.exists()
+            with subprocess.Popen(
+                ["doi", "train", source, f"--seed={seed}", "--out", folder]
+            ) as run:
+                _, status, usage = os.wait4(run.pid, 0)
+            if status:
+                raise SystemExit(f"doi train {source} failed")
+            minutes, used = (
+                (time.perf_counter() - started) / 60,
+                (usage.ru_utime + usage.ru_stime) / 60,
+            )
+            outcomes = run_cases(plant, Policy.load(folder / "policy.onnx"), cases, steps=1000)
+            parked = (np.hypot(*outcomes.ends[:, :2].T) <= 0.05) & ~outcomes.failed
+            print(
+                f"{source}, seed {seed}: {minutes:.1f} min{resumed}, {used:.1f} min of processor,",
+                end=" ",
+            )
+            print(
+                f"{usage.ru_maxrss / 1024:.0f} MB; mean cost {outcomes.costs.mean():.2f},", end=" "
+            )
+            print(
+                f"{parked.mean():.1%} within 5 cm after 10 s, {outcomes.failed.sum()} falls",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
