@@ -27,7 +27,7 @@ step() {
   if ! [[ -f $stamp && $(<"$stamp") == "$wanted" ]]; then
     echo "run: $what" >&2
     rm -f "$stamp"
-    ("install_$name") >&2 </dev/null
+    (trap 'exit 130' INT; "install_$name") >&2 </dev/null
     echo "$wanted" >"$stamp"
   fi
   exec {lock}>&-
@@ -39,7 +39,7 @@ need() { command -v "$1" >/dev/null || fail "$1 is missing; on Debian or Ubuntu:
 with_pip() {
   touch "$workspace/pip.busy"
   local status=0
-  "$venv/bin/python" -m pip install --disable-pip-version-check "$@" || status=$?
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "$@" || status=$?
   ((status > 128)) || rm "$workspace/pip.busy"
   return $status
 }
@@ -112,7 +112,7 @@ install_packages() {
 prepare() {
   forget_interrupted_install
   step venv "creating $venv" /dev/null
-  step robot "installing libraries" "$requirements"/{core,robot,ros-wheels}.txt
+  step robot "installing libraries, which takes a minute or more" "$requirements"/{core,robot,ros-wheels}.txt
   [[ $profile == robot ]] ||
     step training "installing training and test libraries" "$requirements"/{train,test}.txt
   # Python files are linked, not copied: only these inputs need a build.

@@ -6,8 +6,8 @@
   <maintainer email="maintainers@example.org">The DOI maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <exec_depend>python3-casadi-pip</exec_depend>
-  <exec_depend>python3-llvmlite</exec_depend>
+  <!-- rosdep lacks keys for some libraries. setup/requirements/core.txt lists them all. -->
+  <exec_depend>casadi-pip</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-platformdirs</exec_depend>
