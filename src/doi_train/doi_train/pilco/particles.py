@@ -1,0 +1,161 @@
+"""The expected cost of a policy, estimated on particles, with its gradient.
+
+Each particle draws a whole model from the posterior and keeps it for the trial. The matrices of
+one step are so small that torch's overhead would take most of the time, so the rollout and its
+backward pass are compiled, and torch sees them as one differentiable operation.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import casadi as ca
+import numpy as np
+import torch
+from torch import Tensor
+
+from doi_core.compiled import Kernel, Program, compile_function, function, to_lanes
+from doi_core.compiled.lanes import aligned_zeros
+from doi_train.network import dense
+from doi_train.network.dense import LANES
+from doi_train.pilco.radial import RadialPolicy
+from doi_train.pilco.sparse_model import SparseModel
+from doi_train.pilco.stepping import rk4_stage
+from doi_train.pilco.task import Task
+
+_POOL = 32  # blocks of models and of noise, drawn once
+# The saturating cost alone lets commands chatter on the edge of stability. Effort takes up to this
+# share of the reward. As a cost of its own, it would make a doubtful model prefer never to try.
+_EFFORT = 0.3
+_STEEPEST = 10.0  # times the steps: the longest gradient that passes to the step before
+
+Calls = list[tuple[Kernel, Sequence[np.ndarray]]]
+
+
+class Particles:
+    """Trials on `model`, 16 at a time, for policies with the task's number of basis functions."""
+
+    def __init__(self, model: SparseModel, rng: np.random.Generator) -> None:
+        task, self._rng = model.task, rng
+        nx, nu, steps = len(task.states), len(task.commands), task.steps
+        bases, inputs = task.settings.bases, 2 * len(task.goal)
+        self._models = to_lanes(model.sample(rng, _POOL * LANES), np.float32)
+        deviations = np.concatenate([model.sensor_noise, model.process_noise])[:, None]
+        self._noises = np.float32(rng.standard_normal((_POOL * steps, 2 * nx, LANES)) * deviations)
+
+        self._states, self._noise = _zeros(1, steps + 1, nx, LANES), _zeros(1, steps, 2 * nx, LANES)
+        self._loss, self._d_state = _zeros(1, steps, 1, LANES), _zeros(nx, LANES)
+        self._weights = _zeros(*self._models.shape[1:])
+        self._layers = [_zeros(bases, inputs), _zeros(bases), _zeros(nu, bases)]
+        self._sums = [_zeros(bases, dense.padded(inputs)), _zeros(bases, LANES)]
+        self._sums += [_zeros(nu, dense.padded(bases)), _zeros(nu, LANES)]
+        forward, backward = self._calls(model)
+        backward = [(k, [a[:, ::-1] if a.ndim == 4 else a for a in args]) for k, args in backward]
+        self._forward, self._backward = Program(forward, 1, steps), Program(backward, 1, steps)
+
+    def cost(self, policy: RadialPolicy, starts: np.ndarray) -> Tensor:
+        """The mean cost of a step, with effort and broken limits, from a multiple of 16 starts."""
+        return _Rollout.apply(self, starts, *policy.layers())
+
+    def run(
+        self, layers: Sequence[Tensor], starts: np.ndarray, backward: bool
+    ) -> tuple[float, list[Tensor]]:
+        """The cost and, if asked, its gradient with respect to the layers."""
+        for array, layer in zip(self._layers, layers, strict=True):
+            array[...] = layer.detach().numpy()
+        for array in self._sums:
+            array[...] = 0
+        total, steps = 0.0, self._noise.shape[1]
+        for block in to_lanes(starts, np.float32):
+            first = self._rng.integers(len(self._noises) - steps)
+            self._states[0, 0], self._noise[0] = block, self._noises[first : first + steps]
+            self._weights[...] = self._models[self._rng.integers(_POOL)]
+            self._forward()
+            total += np.nan_to_num(self._loss, nan=1.0, posinf=1.0).sum(dtype=float)
+            if backward:
+                self._d_state[...] = 0
+                self._backward()
+        count, (bases, inputs) = len(starts) * steps, self._layers[0].shape
+        sums = self._sums[0][:, :inputs], self._sums[1].sum(axis=1), self._sums[2][:, :bases]
+        return float(total) / count, [torch.from_numpy(part / count) for part in sums]
+
+    def _calls(self, model: SparseModel) -> tuple[Calls, Calls]:
+        """One step, and its gradient. Arrays with four axes keep a value for each step."""
+        task, (hidden, bias, output), (stage, rows) = model.task, self._layers, rk4_stage(model)
+        (bases, inputs), nu, size = hidden.shape, len(output), stage.size1_in(0)
+        k, rows = _kernels(task, stage), to_lanes(rows[None], np.float32)[0]
+        seen, active, raw = (_zeros(1, task.steps, n, LANES) for n in (inputs, bases, nu))
+        carries = [_zeros(1, task.steps, size, LANES) for _ in range(len(rows) + 1)]
+        d_seen, level, d_raw, d_carry = (_zeros(n, LANES) for n in (inputs, bases, nu, size))
+        x, d_x, noise = self._states[:, :-1], self._d_state, self._noise
+        stages = [[carry, self._weights, row] for carry, row in zip(carries, rows, strict=False)]
+        forward: Calls = [
+            (k["sense"], [x, noise, seen]),
+            (dense.forward(inputs, bases, False), [hidden, bias, seen, level]),
+            (k["exp"], [level, active]),
+            (dense.forward(bases, nu, False), [output, _zeros(nu), active, raw]),
+            (k["begin"], [x, raw, carries[0], self._loss]),
+            *((k["stage"], [*given, carries[i + 1]]) for i, given in enumerate(stages)),
+            (k["end"], [carries[-1], noise, self._states[:, 1:]]),
+        ]
+        backward: Calls = [
+            (k["d_end"], [d_x, d_carry]),
+            *((k["d_stage"], [*given, d_carry, d_carry]) for given in reversed(stages)),
+            (k["d_begin"], [x, raw, d_carry, d_x, d_raw]),
+            (dense.backward(bases, nu, False), [output, active, d_raw, level, *self._sums[2:]]),
+            (k["d_exp"], [active, level, level]),
+            (dense.backward(inputs, bases, False), [hidden, seen, level, d_seen, *self._sums[:2]]),
+            (k["d_sense"], [x, noise, d_seen, d_x, d_x]),
+        ]
+        return forward, backward
+
+
+def _kernels(task: Task, stage: ca.Function) -> dict[str, Kernel]:
+    """What lies around the policy's two matrix products."""
+    nx, bases, (carry, weights, row) = len(task.states), task.settings.bases, stage.sx_in()
+    x, noise, raw = ca.SX.sym("x", nx), ca.SX.sym("n", 2 * nx), ca.SX.sym("o", len(task.commands))
+    features, unit = task.symbolic_features(x + noise[:nx]), ca.tanh(raw)
+    seen, begun = ca.vertcat(features, features**2), ca.vertcat(x, x, x, unit)
+    level, staged = ca.SX.sym("a", bases), stage(carry, weights, row)
+    d_x, d_seen, d_level, d_carry = (ca.SX.sym("d", v.numel()) for v in (x, seen, level, carry))
+
+    away = ca.sumsqr(task.distance.numpy() @ (task.symbolic_features(x) - task.goal.numpy()))
+    reward = ca.exp(-away / 2) * (1 - _EFFORT * ca.sumsqr(unit) / unit.numel())
+    loss = 1 - reward + 1e-4 * ca.sumsqr(raw)
+    loss += ca.tanh(3 * ca.sum1(task.excess(x, unit)))
+    d_begun = [ca.gradient(loss + ca.dot(d_carry, begun), v) for v in (x, raw)]
+
+    # Chaos makes some particles' gradients explode, and they would drown the rest.
+    whole = d_x + ca.gradient(ca.dot(d_seen, seen), x)
+    shortened = whole * ca.fmin(1, _STEEPEST * task.steps / ca.norm_2(whole * task.scales))
+    graphs = {
+        "sense": ([x, noise], [seen]),
+        "exp": ([level], [ca.exp(level)]),
+        "begin": ([x, raw], [begun, loss]),
+        "stage": ([carry, weights, row], [staged]),
+        "end": ([carry, noise], [carry[:nx] + noise[nx:]]),
+        "d_end": ([d_x], [ca.vertcat(d_x, ca.SX(carry.numel() - nx, 1))]),
+        "d_stage": ([carry, weights, row, d_carry], [ca.gradient(ca.dot(d_carry, staged), carry)]),
+        "d_begin": ([x, raw, d_carry], [_finite(gradient) for gradient in d_begun]),
+        "d_exp": ([level, d_level], [level * d_level]),
+        "d_sense": ([x, noise, d_seen, d_x], [_finite(shortened)]),
+    }
+    return {name: compile_function(function(*graph), np.float32) for name, graph in graphs.items()}
+
+
+def _finite(values: ca.SX) -> ca.SX:
+    return ca.if_else(ca.fabs(values) < 1e30, values, 0)
+
+
+def _zeros(*shape: int) -> np.ndarray:
+    return aligned_zeros(shape, np.float32)
+
+
+class _Rollout(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, particles: Particles, starts: np.ndarray, *layers: Tensor) -> Tensor:
+        cost, ctx.gradient = particles.run(layers, starts, any(ctx.needs_input_grad))
+        return torch.tensor(cost, dtype=torch.float64)
+
+    @staticmethod
+    def backward(ctx: Any, *scale: Tensor) -> tuple[Tensor | None, ...]:
+        return None, None, *(scale[0] * part for part in ctx.gradient)

@@ -1,0 +1,90 @@
+"""From all trials so far to the next policy, in two variants.
+
+Each gives the new policy, and the cost of a step that its model predicts. Each reports
+`task.settings.updates` steps of progress.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from doi_train.pilco import gaussian_process, moments
+from doi_train.pilco.particles import Particles
+from doi_train.pilco.planning import demonstrations
+from doi_train.pilco.radial import RadialPolicy
+from doi_train.pilco.sparse_model import SparseModel
+from doi_train.pilco.stepping import Stepper
+from doi_train.pilco.task import Task, Trial
+from doi_train.progress import Progress
+
+_CANDIDATES, _PARTICLES, _JUDGES = 4, 32, 512
+_RATE = 0.003
+_UPDATES_AN_EVALUATION = 20  # moment matching is that much dearer than particles, and more
+
+
+def fast(
+    task: Task,
+    trials: Sequence[Trial],
+    previous: RadialPolicy | None,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> tuple[RadialPolicy, float]:
+    """A sparse structured model and particles.
+
+    The previous policy and some new guesses each get a short descent, and the best a long one.
+    """
+    model, half = SparseModel.fit(task, trials), task.settings.updates // 2
+    particles = Particles(model, rng)
+
+    def descended(start: RadialPolicy, count: int) -> tuple[RadialPolicy, float]:
+        policy = RadialPolicy.of(*start.tensors)
+        optimiser = policy.optimiser(_RATE, count)
+        for _ in range(count):
+            policy.descend(optimiser, particles.cost(policy, task.starts(rng, _PARTICLES)))
+            progress(1)
+        with torch.no_grad():
+            return policy, float(particles.cost(policy, task.starts(rng, _JUDGES)))
+
+    guesses = [previous] if previous else []
+    for states, units in demonstrations(Stepper(model), rng, _CANDIDATES - len(guesses)):
+        guesses.append(RadialPolicy.imitating(task, states, units, rng, half // 3))
+    best = min((descended(guess, half // _CANDIDATES) for guess in guesses), key=lambda r: r[1])
+    return min(best, descended(best[0], half), key=lambda r: r[1])
+
+
+def classic(
+    task: Task,
+    trials: Sequence[Trial],
+    previous: RadialPolicy | None,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> tuple[RadialPolicy, float]:
+    """As published: the squared-exponential kernel, moment matching and quasi-Newton descent."""
+    model, starts = gaussian_process.fit_steps(task, trials), task.starts(rng, 4096)
+    start = moments.Gaussian(
+        *map(torch.from_numpy, (starts.mean(0), np.atleast_2d(np.cov(starts.T))))
+    )
+    previous = previous or RadialPolicy.random(
+        task, np.concatenate([t.states for t in trials]), rng
+    )
+    policy, best = RadialPolicy.of(*previous.tensors), (previous, 1.0)
+    most = max(2, task.settings.updates // _UPDATES_AN_EVALUATION)
+
+    def closure() -> Tensor:
+        nonlocal best
+        cost = moments.trial_cost(task, model, policy, start)
+        gradients = torch.autograd.grad(cost, policy.tensors)
+        for tensor, gradient in zip(policy.tensors, gradients, strict=True):
+            tensor.grad = gradient.nan_to_num(0, 0, 0).contiguous()
+        if cost < best[1]:
+            best = RadialPolicy.of(*policy.tensors), cost.item()
+        progress(_UPDATES_AN_EVALUATION)
+        return cost.detach().nan_to_num(2.0)
+
+    torch.optim.LBFGS(policy.tensors, 1, most, most, line_search_fn="strong_wolfe").step(closure)
+    return best
+
+
+VARIANTS = {"fast": fast, "classic": classic}

@@ -1,0 +1,144 @@
+"""All that PILCO knows of a plant: names, ranges, starts and the goal, but not the equations."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import casadi as ca
+import numpy as np
+import torch
+from torch import Tensor
+
+from doi_core.compiled import compile_function, evaluate, function
+from doi_core.plant import Plant, Sampler, column
+from doi_core.variables import Command, State
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The cost is 1 - exp(-d² / 2 `width`²). Each row of `distance` is one component of d, as
+    weights of the features; by default d is all features, with states divided by their scale.
+
+    `experience` [s] is where learning stops if the user gives no number of trials. `updates` is
+    the work on the policy after each trial.
+    """
+
+    bases: int = 100
+    width: float = 1.0
+    distance: tuple[Mapping[str, float], ...] = ()
+    experience: float = 60.0
+    updates: int = 3000
+
+
+def _tip(*lengths: float) -> tuple[Mapping[str, float], ...]:
+    """How far the end of a chain of rods on a cart is from its goal, sideways and in height."""
+    sines, cosines = (
+        {f"{wave} angle{k}": length for k, length in enumerate(lengths, 1)}
+        for wave in ("sin", "cos")
+    )
+    return {"position": 1.0, **sines}, cosines
+
+
+PRESETS = {
+    "pilco-cart-pole": Settings(10, 0.25, _tip(0.5), experience=16.0),
+    "pilco-double-pendulum": Settings(200, 0.5, _tip(0.6, 0.6)),
+    "double-pendulum": Settings(200, 0.5, _tip(0.6, 0.6)),
+}
+
+
+@dataclass(frozen=True)
+class Task:
+    """`excess` maps a state and a unit command to how far they break each of the plant's limits."""
+
+    states: tuple[State, ...]
+    commands: tuple[Command, ...]
+    dt: float
+    steps: int
+    starts: Sampler
+    excess: ca.Function
+    settings: Settings
+
+    @classmethod
+    def of(cls, plant: Plant, settings: Settings | None = None) -> "Task":
+        x, u, _, _ = plant.symbols()
+        low, high = plant.command_bounds
+        command, values = low + (high - low) * (u + 1) / 2, plant.nominal_parameters()[0]
+        excess = function([x, u], [ca.fmax(plant.stage_constraints(x, command, values), 0)])
+        settings = settings or PRESETS.get(plant.name, Settings())
+        sizes = plant.states, plant.commands, plant.dt, plant.steps
+        return cls(*sizes, plant.starts, excess, settings)
+
+    @cached_property
+    def angles(self) -> list[int]:
+        return [k for k, state in enumerate(self.states) if state.angle]
+
+    @cached_property
+    def others(self) -> list[int]:
+        return [k for k, state in enumerate(self.states) if not state.angle]
+
+    @cached_property
+    def observed(self) -> list[bool]:
+        """Which features a policy may read."""
+        return [self.states[k].observed for k in self.others + self.angles * 2]
+
+    @cached_property
+    def scales(self) -> np.ndarray:
+        return np.array([state.scale for state in self.states])
+
+    @cached_property
+    def command_scale(self) -> tuple[np.ndarray, np.ndarray]:
+        """A command is middle + half * unit. Models and policies work with units, in [-1, 1]."""
+        low, high = np.array([(command.low, command.high) for command in self.commands]).T
+        return (low + high) / 2, (high - low) / 2
+
+    def features(self, states: Tensor) -> Tensor:
+        """(..., states) -> the scaled states that are no angles, then sines, then cosines."""
+        angles = states[..., self.angles]
+        scaled = (states / states.new_tensor(self.scales))[..., self.others]
+        return torch.cat([scaled, angles.sin(), angles.cos()], -1)
+
+    def symbolic_features(self, x: ca.SX) -> ca.SX:
+        waves = [wave(x[k]) for wave in (ca.sin, ca.cos) for k in self.angles]
+        return column([x[k] * (1 / self.scales[k]) for k in self.others] + waves)
+
+    @cached_property
+    def goal(self) -> Tensor:
+        """The features of the origin."""
+        return self.features(torch.zeros(len(self.states), dtype=torch.float64))
+
+    @cached_property
+    def distance(self) -> Tensor:
+        """The matrix that takes features - goal to d / width."""
+        names = [self.states[k].name for k in self.others]
+        names += [f"{wave} {self.states[k].name}" for wave in ("sin", "cos") for k in self.angles]
+        matrix = np.eye(len(names))
+        if rows := self.settings.distance:
+            matrix = np.array([[row.get(name, 0.0) for name in names] for row in rows])
+            matrix[:, : len(self.others)] *= self.scales[self.others]
+        return torch.from_numpy(matrix / self.settings.width)
+
+    def cost(self, states: Tensor) -> Tensor:
+        away = (self.features(states) - self.goal) @ self.distance.T
+        return 1 - torch.exp(-away.square().sum(-1) / 2)
+
+    def excesses(self, states: np.ndarray, units: np.ndarray) -> np.ndarray:
+        """By how much each step breaks each limit, (..., limits)."""
+        if not self.excess.size1_out(0):
+            return states[..., :0]
+        rows = (array.reshape(-1, array.shape[-1]) for array in (states, units))
+        return evaluate(compile_function(self.excess), *rows)[0].reshape(*states.shape[:-1], -1)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Measured states (steps + 1, states) and the commands between them, in [-1, 1]."""
+
+    states: np.ndarray
+    units: np.ndarray
+
+
+def transitions(trials: Sequence[Trial]) -> tuple[Tensor, Tensor, Tensor]:
+    """States, commands and next states of all steps."""
+    parts = zip(*((t.states[:-1], t.units, t.states[1:]) for t in trials), strict=True)
+    before, units, after = (torch.from_numpy(np.concatenate(part)) for part in parts)
+    return before, units, after

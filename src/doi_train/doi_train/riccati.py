@@ -1,0 +1,16 @@
+"""Time-varying LQR."""
+
+import numpy as np
+
+
+def tracking_gains(a: np.ndarray, b: np.ndarray, q: np.ndarray, r: np.ndarray) -> np.ndarray:
+    """Gains K (steps, commands, states) for which u = -K x minimises the sum of x'qx + u'ru.
+
+    `a` and `b` are those of each step of x' = a x + b u.
+    """
+    value, gains = q, np.empty_like(b.swapaxes(1, 2))
+    for t in reversed(range(len(a))):
+        gains[t] = np.linalg.solve(r + b[t].T @ value @ b[t], b[t].T @ value @ a[t])
+        closed = a[t] - b[t] @ gains[t]
+        value = q + gains[t].T @ r @ gains[t] + closed.T @ value @ closed
+    return gains

@@ -1,0 +1,107 @@
+"""Feedback around a trajectory, u = u* - K Δy, which ends in balancing. Each law is a policy."""
+
+import math
+
+import casadi as ca
+import numpy as np
+import scipy.linalg
+from onnx import TensorProto
+
+from doi_core.compiled import function
+from doi_core.plant import Plant
+from doi_core.policy import Policy
+from doi_train.network.export import Graph, finish
+from doi_train.riccati import tracking_gains
+from doi_train.swing_up.trajectory import Trajectory
+
+_Q, _R = np.diag([10.0, 10, 10, 1, 1, 1]), np.array([[1.0]])
+_SETTLING = 300  # steps at the goal, in which the Riccati recursion converges
+_DISCOUNTS = (0, 0.5, 1, 2, 4, 8, 16, 32)  # [1/s]
+_LARGEST_GAIN = 300.0
+
+
+def open_loop(plant: Plant, trajectory: Trajectory) -> Policy:
+    """No feedback until the trajectory ends."""
+    return _tracker(plant, trajectory, np.zeros((len(trajectory.commands), len(_R), len(_Q))))
+
+
+def time_varying_lqr(plant: Plant, trajectory: Trajectory) -> Policy:
+    """The Riccati recursion, backwards from the goal: each gain knows what lies ahead."""
+    steps = len(trajectory.commands)
+    return _tracker(
+        plant, trajectory, _lqr(plant, trajectory.states[:-1], trajectory.commands)[:steps]
+    )
+
+
+def pointwise_riccati(plant: Plant, trajectory: Trajectory) -> Policy:
+    """At each step, the regulator of the linearisation frozen there: K = R⁻¹ Bᵀ P."""
+    a, b = _jacobians(plant, plant.derivative, trajectory.states[:-1], trajectory.commands)
+    return _tracker(plant, trajectory, np.array(list(map(frozen_gain, a, b))))
+
+
+def frozen_gain(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The gain from Aᵀ P + P A + Q - P B R⁻¹ Bᵀ P = 0.
+
+    Where the cart has no hold on a rod, as when that lies level, there is no solution, and nearby
+    the gain is huge. Then the future is discounted, A - d I, by the least d that gives a usable
+    gain. That gives up on the modes that grow slower than d, which such a brief moment can afford.
+    """
+    for discount in _DISCOUNTS:
+        try:
+            value = scipy.linalg.solve_continuous_are(a - discount * np.eye(len(a)), b, _Q, _R)
+        except (np.linalg.LinAlgError, ValueError):
+            continue
+        gain = np.linalg.solve(_R, b.T @ value)
+        if np.abs(gain).max() <= _LARGEST_GAIN:
+            return gain
+    return np.zeros(b.T.shape)
+
+
+def _lqr(plant: Plant, states: np.ndarray, commands: np.ndarray) -> np.ndarray:
+    """Gains for these steps, and then for `_SETTLING` steps at the goal."""
+    padded = (np.pad(array, ((0, _SETTLING), (0, 0))) for array in (states, commands))
+    return tracking_gains(*_jacobians(plant, plant.step, *padded), _Q, _R)
+
+
+def _jacobians(
+    plant: Plant, graph: ca.Function, states: np.ndarray, commands: np.ndarray
+) -> list[np.ndarray]:
+    x, u, _, _ = plant.symbols()
+    both = ca.jacobian(graph(x, u, plant.nominal_parameters()[0]), ca.vertcat(x, u))
+    rows = function([x, u], [both.T])(states.T, commands.T).full().T
+    return np.split(rows.reshape(len(states), *both.shape), [x.numel()], axis=2)
+
+
+def _tracker(plant: Plant, trajectory: Trajectory, gains: np.ndarray) -> Policy:
+    """Its memory counts the steps, and stops at the tables' last row, which balances."""
+    graph, steps = Graph(), len(gains)
+    states, commands = trajectory.states[:-1], trajectory.commands
+    tables = [np.pad(array, ((0, 1), (0, 0))) for array in (states, commands)]
+    tables.append(np.concatenate([gains, _lqr(plant, states[:0], commands[:0])[:1]])[:, 0])
+    row = graph.node(
+        "Cast",
+        graph.node("Gather", "memory", graph.constant(0, np.int64), axis=1),
+        to=TensorProto.INT64,
+    )
+    wanted, planned, gain = (graph.node("Gather", graph.constant(table), row) for table in tables)
+    error = graph.node("Sub", "state", wanted)
+    turns = graph.node(
+        "Round",
+        graph.node("Mul", error, graph.constant([s.angle / math.tau for s in plant.states])),
+    )
+    error = graph.node("Sub", error, graph.node("Mul", turns, graph.constant(math.tau)))
+    correction = graph.node(
+        "ReduceSum", graph.node("Mul", gain, error), graph.constant([1], np.int64)
+    )
+    bounds = (graph.constant(bound[0]) for bound in plant.command_bounds)
+    graph.node("Clip", graph.node("Sub", planned, correction), *bounds, name="command")
+    graph.node(
+        "Min",
+        graph.node("Add", "memory", graph.constant(1)),
+        graph.constant(steps),
+        name="next_memory",
+    )
+    sizes = {"state": len(plant.states), "memory": 1}
+    return finish(
+        graph, plant, sizes, sum(table.size for table in tables), f"doi compare {plant.name}", 0
+    )
