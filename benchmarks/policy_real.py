@@ -1,4 +1,4 @@
-"""The `mip` policy under delay and real sensors: cost, falls, endurance and what its memory holds."""
+"""The `mip` policy under delay and real sensors: cost, falls, endurance and its memory."""
 
 import argparse
 from pathlib import Path
@@ -11,8 +11,8 @@ from doi_core.course import COURSE, SECONDS_EACH
 from doi_core.frames import to_goal_frame
 from doi_core.metrics import stage_costs
 from doi_core.simulator import Simulator
+from doi_train import train
 from doi_train.evaluation import run_cases
-from doi_train.pipeline import Trainer, train
 
 CASES = Path(__file__).parents[1] / "examples" / "cases" / "mip-thesis.csv"
 PLANT = load_plant("mip")
@@ -85,32 +85,23 @@ def endurance(policy, rng):
         first, last = (
             np.median(np.array(ends)[part, robots]) for part in (slice(60), slice(-60, None))
         )
+        print(f"An hour, {name}: {fleet.fallen[robots].sum()} falls")
+        print(f"  median distance: {first:.1f} cm in the first 10 min, {last:.1f} cm in the last")
         print(
-            f"An hour, {name}: {fleet.fallen[robots].sum()} falls; median distance {first:.1f} cm in",
-            end=" ",
+            f"  mean memory off the first 10 min's: {near:.3f} in the next, {far:.3f} in the last"
         )
-        print(
-            f"the first 10 min, {last:.1f} cm in the last; the memory's mean differs from that of",
-            end=" ",
-        )
-        print(f"the first 10 min by {near:.3f} RMS in the second and {far:.3f} in the last")
 
 
 def against_cloning(policy, rng, folder):
-    cloned = train(PLANT, folder, method=Trainer.cloning)[0]
+    cloned = train(PLANT, folder, method="cloning")
     parameters = np.vstack([PLANT.nominal_parameters(), PLANT.sample_parameters(rng, 100)])
     fleets = [Fleet(controller, parameters) for controller in (policy, cloned)]
     ours, theirs = (sum(fleet.drive(goal)[0] for goal in COURSE) for fleet in fleets)
     up = ~fleets[1].fallen & (np.arange(101) > 0)
-    print(
-        f"Course, nominal robot: {ours[0]:.0f} against cloning's {theirs[0]:.0f}, {1 - ours[0] / theirs[0]:.0%} less"
-    )
-    print(f"Course, the {up.sum()} of 100 random robots that cloning keeps up:", end=" ")
-    print(
-        f"{ours[up].mean():.0f} against {theirs[up].mean():.0f}, {1 - ours[up].sum() / theirs[up].sum():.0%} less;",
-        end=" ",
-    )
-    print(f"ours fell {fleets[0].fallen.sum()} times")
+    for name, rows in (("nominal robot", [0]), (f"{up.sum()} of 100 that cloning keeps up", up)):
+        mine, other = ours[rows].mean(), theirs[rows].mean()
+        print(f"Course, {name}: {mine:.0f}, cloning {other:.0f}, {1 - mine / other:.0%} less")
+    print(f"Falls on the course: {fleets[0].fallen.sum()}, cloning {fleets[1].fallen.sum()}")
 
 
 def memory(policy, rng):

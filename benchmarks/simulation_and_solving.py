@@ -27,7 +27,6 @@ problem.kernels()
 for count in (10, 1000, 10_000):
     cases, started = Cases.validation(problem.plant, rng, count), time.perf_counter()
     converged = solve(problem, cases, guide).converged.mean()
+    seconds = time.perf_counter() - started
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(
-        f"{count} cases: {time.perf_counter() - started:.2f} s, {converged:.2%} converged, {peak:.0f} MB"
-    )
+    print(f"{count} cases: {seconds:.2f} s, {converged:.2%} converged, {peak:.0f} MB")

@@ -60,6 +60,13 @@ class Simulator:
         self._step()
         self._draw_noise()
 
+    def restart(self, rows: np.ndarray, starts: np.ndarray, parameters: np.ndarray) -> None:
+        """Begin these rows anew, without what their imperfections remember."""
+        block, lane = np.divmod(rows, self._world.shape[-1])
+        self._world[block, :, lane] = 0
+        self._world[block, : self._size, lane] = starts
+        self._parameters[block, :, lane] = parameters
+
     def _draw_noise(self) -> None:
         for noise in self._noise:
             self._rng.random(out=noise)

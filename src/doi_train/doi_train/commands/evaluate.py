@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from doi_core.errors import InputError
 from doi_train.commands.options import assignment, parser_for, positive, whole
-from doi_train.commands.train import default_folder
+from doi_train.methods import default_folder
 
 if TYPE_CHECKING:
     from doi_core.cases import Cases
@@ -139,11 +139,9 @@ def _robustness(
     plant: "Plant", controller: "Controller", folder: Path, physics: type, seed: int
 ) -> int:
     from doi_core.lqr_robot import lqr_for
-    from doi_train.pipeline import Trainer, train
+    from doi_train.api import train
     from doi_train.robustness import report_robustness
 
     rivals: dict[str, Controller] = {"LQR": lqr_for(plant)}
-    rivals["cloning"] = train(plant, default_folder(plant.name, "cloning"), method=Trainer.cloning)[
-        0
-    ]
+    rivals["cloning"] = train(plant, method="cloning")
     return 0 if report_robustness(plant, controller, folder, rivals, physics, seed) else 1

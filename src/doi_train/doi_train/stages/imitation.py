@@ -17,7 +17,7 @@ from doi_train.progress import Progress, silent
 from doi_train.stages.episodes import Episodes
 
 DISTURBANCE = 0.003  # of each state's scale, at each step
-_EPISODES, _TRUNCATION, _SEQUENCES, _UPDATES_AN_EPOCH = 128, 50, 64, 20
+_EPISODES, TRUNCATION, _SEQUENCES, UPDATES_AN_EPOCH = 128, 50, 64, 20
 
 
 def imitate(
@@ -32,10 +32,10 @@ def imitate(
     shape = student.architecture
     episodes, length = (
         Episodes(student, _EPISODES, rng, DISTURBANCE),
-        min(_TRUNCATION, shape.plant.steps),
+        min(TRUNCATION, shape.plant.steps),
     )
     training = Unroll(replay(shape), student.weights, length)
-    optimiser = Optimiser(student.weights, (3e-3, 0.0), epochs * _UPDATES_AN_EPOCH)
+    optimiser = Optimiser(student.weights, (3e-3, 0.0), epochs * UPDATES_AN_EPOCH)
     for _ in range(epochs):
         carries = episodes.unroll.run(*episodes.arguments(Prices()), keep_all=True)[1]
         memories, given = label(episodes, carries, shape.memory_size, oracle)
@@ -56,7 +56,7 @@ def learn(
 ) -> None:
     """One epoch of truncated backpropagation, on windows of what `label` made."""
     length, alive = training.steps, np.maximum(given[..., -1].sum(axis=1).astype(int), 1)
-    for _ in range(_UPDATES_AN_EPOCH):
+    for _ in range(UPDATES_AN_EPOCH):
         rows = rng.integers(len(given), size=_SEQUENCES)
         middles = (rng.random(_SEQUENCES) ** 1.5 * alive[rows]).astype(int)  # mostly early
         firsts = np.clip(middles - length // 2, 0, given.shape[1] - length)
