@@ -18,7 +18,7 @@ Named = Any
 """CasADi symbols as attributes: `x.tilt`, `u.left`, `p.com_height`. `lambda` is spelt `lam`."""
 
 Sampler = Callable[[np.random.Generator, int], np.ndarray]
-Variables = Sequence[State] | Sequence[Command] | Sequence[Parameter]
+Variables = Sequence[State | Command | Parameter]
 
 
 def named(variables: Variables, vector: Any) -> Named:

@@ -134,7 +134,7 @@ class Policy:
         if any(knob.name == "lambda" for knob in self.info.knobs):
             knobs["lambda"] = lam
         scalars = all(isinstance(value, (int, float)) for value in knobs.values())
-        table = self._cached_knob_table if scalars else self._knob_table
+        table: Any = self._cached_knob_table if scalars else self._knob_table
         return self.run(states, memory, table(len(states), **knobs))
 
     def _knob_table(self, count: int, /, **knobs: Any) -> np.ndarray:

@@ -74,7 +74,8 @@ class Trainer:
         """Each round's solves start from the best oracle so far, which keeps labels in one mode."""
         fitted, best = self.random(Architecture.oracle(self.plant)), None
         for index, (cases, starts) in enumerate(self.settings.rounds, 1):
-            labels = self.labels(f"solve-{index}", best and export(best.network), cases, starts)
+            guide = export(best.network) if best else None
+            labels = self.labels(f"solve-{index}", guide, cases, starts)
             work = partial(fit, fitted, labels)
             candidate = self.network_stage(f"fit-{index}", self.settings.fit_updates, work, fitted)
             fitted, best = candidate.network, candidate.unless_worse_than(best)

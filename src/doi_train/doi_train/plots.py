@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from doi_core.files import replacing
-from doi_core.plant import Plant
+from doi_core.plant import Plant, Variables
 from doi_train.evaluation import Outcomes
 
 
@@ -30,12 +30,11 @@ def draw(plant: Plant, outcomes: Outcomes, parameters: np.ndarray, folder: Path)
 
 def _time_plots(plant: Plant, outcomes: Outcomes) -> Figure:
     series = [*np.moveaxis(outcomes.states, -1, 0), *np.moveaxis(outcomes.commands, -1, 0)]
+    variables: Variables = [*plant.states, *plant.commands]
     rows = -(-len(series) // 3)
     figure = Figure((13, 2.6 * rows))
     figure.subplots_adjust(0.06, 0.2 / rows, 0.99, 0.98, wspace=0.25)
-    for k, (variable, values) in enumerate(
-        zip([*plant.states, *plant.commands], series, strict=True)
-    ):
+    for k, (variable, values) in enumerate(zip(variables, series, strict=True)):
         axes = figure.add_subplot(rows, 3, k + 1)
         axes.plot(plant.dt * np.arange(values.shape[1]), values.T, linewidth=0.8)
         label = f"{variable.name} [{variable.unit}]" if variable.unit else variable.name

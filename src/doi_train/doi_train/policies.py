@@ -1,7 +1,7 @@
 """Finding the policy that goes with a plant."""
 
 from doi_core.errors import InputError
-from doi_core.plant import Plant
+from doi_core.plant import Plant, Variables
 from doi_core.policy import Policy, PolicyInfo, shipped_policies
 
 
@@ -28,6 +28,10 @@ def guide_for(plant: Plant, source: str | None = None) -> Policy | None:
 
 
 def _interface(owner: Plant | PolicyInfo, policy: Policy) -> str:
-    inputs = [*owner.states, *owner.knobs, *(owner.parameters if policy.is_oracle else ())]
+    inputs: Variables = [
+        *owner.states,
+        *owner.knobs,
+        *(owner.parameters if policy.is_oracle else ()),
+    ]
     names = (", ".join(variable.name for variable in group) for group in (inputs, owner.commands))
     return f"{' -> '.join(names)}, every {owner.dt:g} s"

@@ -45,7 +45,7 @@ class Vectors:
         self.scalar = ir.DoubleType() if self.double else ir.FloatType()
         self.type = ir.VectorType(self.scalar, self.lanes)
         self._bits = ir.VectorType(ir.IntType(8 * self.dtype.itemsize), self.lanes)
-        self._mantissa = np.finfo(self.dtype).nmant
+        self._mantissa = 52 if self.double else 23
 
     def constant(self, value: float) -> ir.Value:
         return ir.Constant(self.type, [ir.Constant(self.scalar, float(value))] * self.lanes)

@@ -91,9 +91,10 @@ def finish(
 ) -> Policy:
     """The policy of a graph with `inputs` of these sizes that sets `command` and `next_memory`."""
     outputs = {"command": len(plant.commands), "next_memory": inputs.get("memory", 0)}
-    ports = map(_ports, (inputs, outputs))
     model = helper.make_model(
-        helper.make_graph(graph.nodes, "policy", *ports, initializer=graph.constants),
+        helper.make_graph(
+            graph.nodes, "policy", _ports(inputs), _ports(outputs), initializer=graph.constants
+        ),
         opset_imports=[helper.make_opsetid("", _OPSET)],
         ir_version=_IR_VERSION,
         producer_name="doi",

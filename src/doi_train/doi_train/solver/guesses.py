@@ -7,19 +7,19 @@ import numpy as np
 from doi_core.cases import Cases
 from doi_core.compiled import compile_function, evaluate
 from doi_core.metrics import goal_offsets
-from doi_core.plant import Plant
+from doi_core.plant import Plant, Variables
 from doi_core.policy import Policy
 from doi_core.simulator import Simulator
 
 _MISLED_SHARE = 0.25  # of the horizon
 
 
-def symmetries(plant: Plant) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+def symmetries(plant: Plant) -> list[tuple[np.ndarray, ...]]:
     """Matrices for states, commands and parameters, for every product of the plant's mirrors.
 
     The first is the identity. Each is a signed permutation, so its inverse is its transpose.
     """
-    groups = plant.states, plant.commands, plant.parameters
+    groups: tuple[Variables, ...] = plant.states, plant.commands, plant.parameters
     products = [tuple(np.eye(len(group)) for group in groups)]
     for mirror in plant.mirrors:
         products += [
@@ -28,7 +28,7 @@ def symmetries(plant: Plant) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
             )
             for known in products
         ]
-    return products  # type: ignore[return-value]
+    return products
 
 
 def guess(

@@ -67,11 +67,13 @@ class Episodes:
             kicks = self._given[:, :, -nx - 1 : -1]
             kicks[...] = rng.standard_normal(kicks.shape, np.float32) * self._disturbance
 
-    def arguments(self, prices: Prices, weights: np.ndarray | float = 1.0) -> list[np.ndarray]:
+    def arguments(
+        self, prices: Prices, weights: np.ndarray | float = 1.0
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For `unroll.run` or `unroll.gradient`."""
         n = len(self.carry)
         rest = np.broadcast_to(weights, n), np.tile(astuple(prices), (n, 1))
-        return [self.carry, self._given, np.column_stack([self.parameters, self.knobs, *rest])]
+        return self.carry, self._given, np.column_stack([self.parameters, self.knobs, *rest])
 
     @property
     def _is_pose(self) -> np.ndarray:
