@@ -10,7 +10,9 @@ COMMANDS = {
     "train": "train a controller for a plant",
     "solve": "find optimal trajectories for given cases",
     "evaluate": "run a policy on many cases, and judge it",
+    "compare": "train the rival methods, and run all on the same cases",
     "identify": "fit a robot file to a recorded log",
+    "export": "write a policy as C code",
 }
 
 
@@ -27,6 +29,6 @@ def main(argv: list[str] | None = None) -> int:
         print(f"doi {command}: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        resume = " Run the same command to go on." if command == "train" else ""
+        resume = " Run the same command to go on." if command in ("train", "compare") else ""
         print(f"\ndoi {command}: stopped.{resume}", file=sys.stderr)
         return 130

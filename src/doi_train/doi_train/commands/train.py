@@ -1,69 +1,58 @@
 """`doi train`."""
 
-import argparse
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from doi_train.commands.options import add_smoothness, parser_for, whole
+from doi_train.methods import METHODS, TAUGHT, command_line, default_folder
 
 if TYPE_CHECKING:
     from doi_train.run_folder import Record
-
-METHODS = ("doi", "cloning", "pilco")
 
 
 def main(argv: list[str]) -> int:
     parser = parser_for("train", "Train a controller. The same command resumes a stopped run.")
     parser.add_argument("--out", type=Path, help="the run's folder (default runs/PLANT)")
     parser.add_argument("--quick", action="store_true", help="a rough policy in seconds, for tests")
-    parser.add_argument("--method", choices=METHODS, default="doi", help="default doi")
+    methods = METHODS | {"pilco": "learns a model from a few trials"}
+    parser.add_argument(
+        "--method",
+        choices=methods,
+        default="doi",
+        help="default doi. " + "; ".join(f"{name}: {what}" for name, what in methods.items()),
+    )
     add_smoothness(parser)
     parser.add_argument("--trials", type=whole(1, 200), help="PILCO: trials to learn from")
     parser.add_argument("--variant", choices=("fast", "classic"), help="PILCO: default fast")
     args = parser.parse_args(argv)
     if args.method != "pilco" and (args.trials or args.variant):
         parser.error("--trials and --variant need --method pilco")
+    if args.smoothness and args.method not in (*TAUGHT, "cloning"):
+        parser.error(f"--method {args.method} solves no trajectories, so it takes no --smoothness")
 
     from doi_core.plants import load_plant
 
     plant = load_plant(args.plant)
     folder = args.out or default_folder(plant.name, args.method, args.quick, args.seed)
+    options = ("method", "seed", "smoothness", "trials", "variant")
+    line = command_line(args.plant, args.quick, **{name: getattr(args, name) for name in options})
     if args.method == "pilco":
         from doi_train import pilco
 
-        pilco.train(
-            plant, folder, args.seed, args.trials, args.variant or "fast", _command_line(args)
-        )
+        pilco.train(plant, folder, args.seed, args.trials, args.variant or "fast", line)
     else:
+        from doi_train.api import run_method
         from doi_train.jobs import executor_for
-        from doi_train.pipeline import Trainer, train
         from doi_train.settings import Settings
 
         settings = Settings.quick() if args.quick else Settings.full(plant)
+        settings = replace(settings, smoothness=args.smoothness)
         with executor_for(args.scheduler) as executor:
-            _, records = train(
-                *(plant, folder, replace(settings, smoothness=args.smoothness)),
-                method=getattr(Trainer, args.method),
-                seed=args.seed,
-                executor=executor,
-                command_line=_command_line(args),
-            )
+            _, records = run_method(plant, args.method, folder, settings, args.seed, executor, line)
         _print_table(records)
     print(f"Wrote {folder / 'policy.onnx'}")
     return 0
-
-
-def default_folder(plant: str, method: str = "doi", quick: bool = False, seed: int = 0) -> Path:
-    parts = [plant, method * (method != "doi"), "quick" * quick, f"seed{seed}" * bool(seed)]
-    return Path("runs", "-".join(filter(None, parts)))
-
-
-def _command_line(args: argparse.Namespace) -> str:
-    """What decides the policy. It names no folder, since policies get passed around."""
-    options = ("method", "seed", "smoothness", "trials", "variant")
-    given = [f"--{name} {getattr(args, name)}" for name in options if getattr(args, name)]
-    return " ".join(["doi train", Path(args.plant).name, *given, *["--quick"] * args.quick])
 
 
 def _print_table(records: list["Record"]) -> None:

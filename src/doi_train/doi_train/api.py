@@ -1,0 +1,95 @@
+"""Training and judging from Python: `doi_train.train` and `doi_train.evaluate`."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+from pathlib import Path
+
+import numpy as np
+
+from doi_core.cases import MAX_CASES, Cases
+from doi_core.checks import checked
+from doi_core.controllers import Controller
+from doi_core.errors import InputError
+from doi_core.plant import Plant
+from doi_core.plants import load_plant
+from doi_core.policy import Policy
+from doi_train import pipeline
+from doi_train.evaluation import run_cases, summarise
+from doi_train.methods import default_folder
+from doi_train.network.export import export
+from doi_train.network.model import Architecture, Network
+from doi_train.pipeline import Trainer
+from doi_train.rivals import demonstrations, epopt, evolution
+from doi_train.run_folder import Record
+from doi_train.settings import Settings
+
+_TRAINERS: dict[str, Callable[[Trainer], Network]] = {
+    "doi": Trainer.doi,
+    "unrefined": lambda trainer: trainer.student(export(trainer.oracle().network)).network,
+    "cloning": Trainer.cloning,
+    "dagger": demonstrations.dagger,
+    "dart": demonstrations.dart,
+    "epopt": epopt.epopt,
+    "es": evolution.mirrored,
+    "cma-es": evolution.cma_es,
+}
+
+
+def train(
+    plant: Plant | str | Path,
+    out: str | Path | None = None,
+    *,
+    method: str = "doi",
+    quick: bool = False,
+    seed: int = 0,
+    settings: Settings | None = None,
+) -> Policy:
+    """What `doi train` does: check the plant, train or resume, and write `policy.onnx` in `out`.
+
+    `plant` may be a name or a path. `settings` replace the amounts of work that `quick` chooses.
+    """
+    plant = _resolved(plant)
+    folder = Path(out or default_folder(plant.name, method, quick, seed))
+    settings = settings or (Settings.quick() if quick else Settings.full(plant))
+    line = f"doi_train.train({plant.name!r}, method={method!r}, seed={seed}, settings={settings})"
+    return run_method(plant, method, folder, settings, seed, None, line)[0]
+
+
+def evaluate(
+    plant: Plant | str | Path, policy: Controller, count: int = 200, seed: int = 0
+) -> dict[str, float]:
+    """The measures of `doi evaluate --no-optimum --json`, such as `mean_cost` and `arrived`."""
+    if not 1 <= count <= MAX_CASES:
+        raise InputError(f"count is {count}. Use a number from 1 to {MAX_CASES:,}.")
+    plant = _resolved(plant)
+    cases = Cases.validation(plant, np.random.default_rng([seed, *b"evaluate"]), count)
+    return summarise(plant, run_cases(plant, policy, cases, seed=seed), None)
+
+
+def run_method(
+    plant: Plant,
+    method: str,
+    folder: Path,
+    settings: Settings,
+    seed: int,
+    executor: Executor | None,
+    command_line: str,
+) -> tuple[Policy, list[Record]]:
+    """The policy and the stages of one of `methods.METHODS`."""
+    if method not in _TRAINERS:
+        raise InputError(f"There is no method '{method}'. Use: {', '.join(_TRAINERS)}.")
+    try:
+        export(Network.random(Architecture.static(plant), np.random.default_rng(0)))
+    except InputError as error:
+        raise InputError(f"The features of '{plant.name}' fit no policy file. {error}") from None
+    return pipeline.train(
+        *(plant, folder, settings),
+        method=_TRAINERS[method],
+        seed=seed,
+        executor=executor,
+        command_line=command_line,
+    )
+
+
+def _resolved(plant: Plant | str | Path) -> Plant:
+    return checked(plant) if isinstance(plant, Plant) else load_plant(plant)

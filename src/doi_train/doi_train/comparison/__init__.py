@@ -1,0 +1,1 @@
+"""Running controllers on the same cases, and reporting how they compare."""

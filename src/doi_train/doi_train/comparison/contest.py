@@ -1,0 +1,88 @@
+"""Every entrant on the same cases, against the optimum."""
+
+import time
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import minimize
+
+from doi_core.cases import Cases
+from doi_core.plant import Plant
+from doi_core.policy import Policy
+from doi_core.simulator import Simulator
+from doi_core.variables import nominal
+from doi_train.comparison.entrants import Entrant
+from doi_train.evaluation import Outcomes, optimal_costs, run_cases
+from doi_train.progress import progress_bar
+
+_TIMED_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Result:
+    entrant: Entrant
+    outcomes: Outcomes
+    step_seconds: np.ndarray  # processor time for one case at a time
+
+
+@dataclass(frozen=True)
+class Contest:
+    """`best` holds each case's optimal cost, or NaN. `floor` is the cost of staying at the goal."""
+
+    plant: Plant
+    cases: Cases
+    best: np.ndarray
+    floor: float
+    seed: int
+    executor: Executor | None
+
+    @classmethod
+    def on(
+        cls, plant: Plant, cases: Cases, guide: Policy | None, seed: int, executor: Executor | None
+    ) -> "Contest":
+        best = optimal_costs(plant, cases, guide, executor)
+        return cls(plant, cases, best, cost_floor(plant), seed, executor)
+
+    def run(self, entrant: Entrant) -> Result:
+        """An oracle runs on the ideal plant, the only one that it knows."""
+        controller = entrant.controller
+        told = isinstance(controller, Policy) and controller.is_oracle
+        with progress_bar(f"run {entrant.name}", len(self.cases)) as progress:
+            outcomes = run_cases(
+                *(self.plant.ideal if told else self.plant, controller, self.cases),
+                seed=self.seed,
+                executor=self.executor if isinstance(controller, Policy) else None,
+                progress=progress,
+            )
+        return Result(entrant, outcomes, self._step_seconds(entrant))
+
+    def above_floor(self, costs: np.ndarray, among: np.ndarray | bool = True) -> list[np.ndarray]:
+        """These costs and the optimal ones, less the floor, where the optimum is known."""
+        known = np.isfinite(self.best) & among
+        return [costs[known] - self.floor, self.best[known] - self.floor]
+
+    def _step_seconds(self, entrant: Entrant) -> np.ndarray:
+        controller, case, seconds = entrant.controller, self.cases[:1], []
+        simulator = Simulator(self.plant, case.starts, case.parameters)
+        memory = controller.initial_memory(1)
+        for _ in range(min(_TIMED_STEPS, self.plant.steps)):
+            measured, started = simulator.measured, time.thread_time()
+            if isinstance(controller, Policy):
+                commands, memory = controller.run(measured, memory, case.knobs, case.parameters)
+            else:
+                commands, memory = controller.step(measured, memory)
+            seconds.append(time.thread_time() - started)
+            simulator.step(commands)
+        return np.array(seconds)
+
+
+def cost_floor(plant: Plant) -> float:
+    """An episode's cost in the origin, under the cheapest command."""
+    knobs, (low, high) = nominal(plant.knobs, 1).T, plant.command_bounds
+    cheapest = minimize(
+        lambda u: float(plant.stage_cost(0, u, knobs)),
+        np.clip(0, low, high),
+        bounds=np.column_stack([low, high]),
+    )
+    return plant.steps * float(cheapest.fun)

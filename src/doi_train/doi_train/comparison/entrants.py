@@ -1,0 +1,80 @@
+"""The controllers of a comparison: trained, loaded or designed."""
+
+import sys
+import time
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from doi_core.controllers import Controller
+from doi_core.errors import InputError
+from doi_core.files import replacing
+from doi_core.lqr_robot import lqr_for
+from doi_core.plant import Plant
+from doi_core.policy import Policy
+from doi_train.api import run_method
+from doi_train.methods import METHODS, TAUGHT, command_line, default_folder
+from doi_train.rivals.mpc import Mpc
+from doi_train.run_folder import Record
+from doi_train.settings import Settings
+
+_SHARED_STAGES = "solve-*.npz", "fit-*.npz", "tune-*.npz", "doi.npz"
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    controller: Controller
+    records: list[Record] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """Trains in the folders that `doi train` uses, so that neither repeats the other's work."""
+
+    plant: Plant
+    source: str
+    quick: bool
+    seed: int
+    executor: Executor | None
+
+    @property
+    def settings(self) -> Settings:
+        return Settings.quick() if self.quick else Settings.full(self.plant)
+
+    def entrants(self, methods: list[str]) -> tuple[list[Entrant], list[str]]:
+        """Those that exist for this plant, and why the others do not."""
+        entrants, absent, donor = [], [], None
+        for method in (name for name in METHODS if name in methods):
+            print(f"== {method}", file=sys.stderr)
+            folder = default_folder(self.plant.name, method, self.quick, self.seed)
+            if method in TAUGHT:
+                _borrow(donor := donor or folder, folder)
+            line = command_line(self.source, self.quick, method=method, seed=self.seed)
+            policy, records = run_method(
+                self.plant, method, folder, self.settings, self.seed, self.executor, line
+            )
+            if method == "doi":
+                teaching = records[: [record.stage for record in records].index("doi")]
+                entrants.append(Entrant("oracle", Policy.load(folder / "oracle.onnx"), teaching))
+            entrants.append(Entrant(method, policy, records))
+        for name, design in (("lqr", lqr_for), ("mpc", Mpc)):
+            if name in methods:
+                started, used = time.perf_counter(), time.process_time()
+                try:
+                    controller = design(self.plant)
+                except InputError as error:
+                    absent.append(str(error))
+                    continue
+                record = Record("design", time.perf_counter() - started)
+                record.processor_seconds = time.process_time() - used
+                entrants.append(Entrant(name, controller, [record]))
+        return entrants, absent
+
+
+def _borrow(donor: Path, folder: Path) -> None:
+    """Copy the stages that two methods have in common. Their keys decide whether they are used."""
+    for pattern in _SHARED_STAGES * (donor != folder):
+        for path in (donor / "stages").glob(pattern):
+            with replacing(folder / "stages" / path.name) as file:
+                file.write(path.read_bytes())

@@ -1,0 +1,64 @@
+"""How the oracle's cost depends on the number of trajectories (thesis figures 4.4 and 5.5)."""
+
+from dataclasses import replace
+from functools import partial
+
+from matplotlib.figure import Figure
+
+from doi_core.policy import Policy
+from doi_train.comparison.contest import Contest
+from doi_train.comparison.entrants import Workshop
+from doi_train.comparison.report import Picture, Section, Table
+from doi_train.comparison.statistics import ratio_interval
+from doi_train.evaluation import run_cases
+from doi_train.methods import default_folder
+from doi_train.network.export import export
+from doi_train.network.model import Architecture
+from doi_train.pipeline import Trainer
+from doi_train.run_folder import open_run
+from doi_train.stages.oracle import fit
+
+_LENGTHS = 0.1, 0.3, 1.0  # of a fit, as shares of the usual one
+_STARTS = 2
+
+
+def study(
+    workshop: Workshop, contest: Contest, guide: Policy | None, counts: list[int]
+) -> list[Section]:
+    """Oracles fitted, and not refined, for several lengths: on the trajectories alone, as in the
+    thesis, and as `doi train` does, with their mirror images and their feedback gains."""
+    plant, settings = workshop.plant, workshop.settings
+    lengths = [round(share * settings.fit_updates) for share in _LENGTHS]
+    variants = {
+        "plain": (Architecture.oracle(replace(plant, mirrors=())), partial(fit, spread=0.0)),
+        "augmented": (Architecture.oracle(plant), partial(fit)),
+    }
+    figure, rows = Figure((10, 4), layout="constrained"), []
+    panels = dict(zip(variants, figure.subplots(1, 2, sharey=True), strict=True))
+    inputs = plant.fingerprint + (guide.model.hex() if guide else "")
+    for count in sorted(set(counts)):
+        root = default_folder(plant.name, "study", workshop.quick, workshop.seed)
+        with open_run(root / str(count), inputs, workshop.seed) as folder:
+            trainer = Trainer(plant, folder, settings, workshop.executor)
+            labels = trainer.labels(f"solve-{count}", guide, count, _STARTS)
+            for variant, (shape, fitting) in variants.items():
+                start, ratios = trainer.random(shape), []
+                for length in lengths:
+                    work = partial(fitting, start, labels)
+                    fitted = trainer.network_stage(f"{variant}-{length}", length, work, start)
+                    costs = run_cases(plant.ideal, export(fitted.network), contest.cases).costs
+                    ratios.append(ratio_interval(*contest.above_floor(costs)))
+                rows.append([f"{count}, {variant}", *(f"{ratio:.3f}" for ratio in ratios)])
+                panels[variant].plot(lengths, [r.value for r in ratios], "o-", label=str(count))
+    for variant, axes in panels.items():
+        axes.set(title=variant, xlabel="updates", ylabel="cost ÷ optimum", yscale="log")
+    axes.legend(title="trajectories")
+    note = (
+        "The oracle's mean cost above the floor, over the optimum's, without refinement.\n"
+        "Augmented labels add each trajectory's mirror images and the feedback around it."
+    )
+    header = ["trajectories", *(f"{length} updates" for length in lengths)]
+    return [
+        Table("Cost against the number of trajectories", header, rows, note),
+        Picture("The same, drawn", figure),
+    ]

@@ -1,0 +1,129 @@
+"""EPOpt with PPO and generalised advantage estimation (thesis algorithm 8)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from scipy.signal import lfilter
+
+from doi_core.metrics import of_states
+from doi_core.variables import nominal
+from doi_train.network.model import Architecture, Network
+from doi_train.network.optimiser import Optimiser
+from doi_train.pipeline import Trainer
+from doi_train.rivals.parts import Part, State, in_parts, is_quick
+from doi_train.rivals.rollouts import Rollouts, plain_prices
+from doi_train.stages.episodes import Episodes
+
+
+@dataclass(frozen=True)
+class Epopt:
+    epochs: int = 600
+    episodes: int = 256
+    worst_share: float = 0.1  # of the episodes, which alone train the policy
+    warm_up: float = 0.5  # the share of epochs in which all episodes do, as in EPOpt's paper
+    discount: float = 0.995
+    trace: float = 0.9  # λ of the advantage estimate
+    clip: float = 0.2
+    deviations: tuple[float, float] = (0.3, 0.05)  # of the scaled commands, first and last
+    rates: tuple[float, float] = (3e-3, 1e-4)
+    updates: int = 6  # in an epoch, of each network
+    batch: int = 2048
+
+
+def advantages(costs: np.ndarray, values: np.ndarray, discount: float, trace: float) -> np.ndarray:
+    """How much more each step cost than expected. All are (episodes, steps), and then they end."""
+    surprises = costs + discount * np.pad(values[:, 1:], ((0, 0), (0, 1))) - values
+    return lfilter([1], [1, -discount * trace], surprises[:, ::-1])[:, ::-1].astype(np.float32)
+
+
+def epopt(trainer: Trainer) -> Network:
+    """A static policy. Its critic also knows the time left, and whether the episode has failed."""
+    plant = trainer.plant
+    settings = Epopt(16, 64, batch=512) if is_quick(trainer) else Epopt()
+    policy = trainer.random(Architecture(plant, (32, 32)))
+    critic = [array.copy() for array in policy.weights]
+    critic[0] = np.pad(critic[0], ((0, 0), (0, 2)))
+    critic[-2:] = critic[-2][:1], critic[-1][:1]
+
+    def advance(state: State, part: Part) -> State:
+        weights, values = state[: len(critic)], state[len(critic) :]
+        _Learner(replace(policy, weights=weights), values, settings, part).run()
+        return state
+
+    return in_parts(trainer, "epopt", settings, policy, critic, settings.epochs, advance)
+
+
+class _Learner:
+    """Changes the weights of `policy` and `critic` in place."""
+
+    def __init__(self, policy: Network, critic: State, settings: Epopt, part: Part) -> None:
+        self._network, self._settings, self._part = policy, settings, part
+        self._plant = plant = policy.architecture.plant
+        self._episodes = Episodes(policy, settings.episodes, part.rng)
+        self._rollouts, self._prices = Rollouts(policy.architecture), plain_prices(plant)
+        self._policy, self._critic = (
+            [torch.from_numpy(array).requires_grad_() for array in weights]
+            for weights in (policy.weights, critic)
+        )
+        updates = part.count * settings.updates
+        self._policy_steps = Optimiser(policy.weights, part.falling(*settings.rates), updates)
+        self._critic_steps = Optimiser(critic, part.falling(1e-2, 2e-3), updates)
+        # Costs are counted from the goal's, in units that make values about 1.
+        self._floor = float(plant.stage_cost(0, 0, nominal(plant.knobs, 1).T))
+        self._unit = self._prices.violation * min(plant.steps, 1 / (1 - settings.discount)) / 4
+
+    def run(self) -> None:
+        part, settings = self._part, self._settings
+        for k, deviation in enumerate(
+            np.geomspace(*part.falling(*settings.deviations), part.count)
+        ):
+            warm = part.first + k >= settings.warm_up * part.total
+            self._epoch(float(deviation), settings.worst_share if warm else 1.0)
+            part.progress(1)
+
+    def _epoch(self, deviation: float, share: float) -> None:
+        plant, settings, rng = self._plant, self._settings, self._part.rng
+        n, steps, nx = settings.episodes, plant.steps, len(plant.states)
+        self._episodes.renew()
+        noise = deviation * rng.standard_normal((n, steps, len(plant.commands)), np.float32)
+        arguments = self._episodes.arguments(self._prices)
+        run = self._rollouts.record(self._network.weights, arguments, noise)
+        finite = np.isfinite(run.losses).all(axis=1) & np.isfinite(run.inputs).all(axis=(1, 2))
+        failed = of_states(plant, plant.failed, run.carries[:, :-1, :nx].reshape(-1, nx)) != 0
+        left = np.tile(np.linspace(1, -1, steps), n)
+        known = np.column_stack([run.inputs.reshape(n * steps, -1), left, failed])
+        seen = torch.from_numpy(known.astype(np.float32))
+        with torch.no_grad():
+            values = _forward(self._critic, seen).numpy().reshape(n, steps)
+        costs = (run.losses - self._floor) / self._unit
+        excess = advantages(costs, values, settings.discount, settings.trace)
+
+        targets = torch.from_numpy((values + excess).reshape(-1, 1))
+        for rows in self._batches(np.repeat(finite, steps)):
+            loss = torch.nn.functional.huber_loss(_forward(self._critic, seen[rows]), targets[rows])
+            self._critic_steps.step(torch.autograd.grad(loss, self._critic))
+
+        totals = np.where(finite, costs.sum(axis=1), -np.inf)
+        worst = finite & (totals >= np.sort(totals)[int((1 - share) * n)])
+        taken, before = (
+            torch.from_numpy(array.reshape(n * steps, -1)) for array in (run.outputs + noise, noise)
+        )
+        for rows in self._batches(np.repeat(worst, steps) & ~failed):
+            worse = torch.from_numpy(excess.ravel()[rows])
+            worse = (worse - worse.mean()) / (worse.std() + 1e-8)
+            now = taken[rows] - _forward(self._policy, seen[rows, :-2])
+            odds = ((before[rows] ** 2 - now**2).sum(dim=1) / (2 * deviation**2)).clamp(max=5).exp()
+            held = odds.clamp(1 - settings.clip, 1 + settings.clip)
+            loss = torch.maximum(odds * worse, held * worse).mean()
+            self._policy_steps.step(torch.autograd.grad(loss, self._policy))
+
+    def _batches(self, usable: np.ndarray) -> np.ndarray:
+        size = self._settings.updates * bool(usable.any()), self._settings.batch
+        return self._part.rng.choice(np.flatnonzero(usable), size)
+
+
+def _forward(weights: list[torch.Tensor], value: torch.Tensor) -> torch.Tensor:
+    for k in range(0, len(weights), 2):
+        value = torch.nn.functional.linear(value.tanh() if k else value, *weights[k : k + 2])
+    return value

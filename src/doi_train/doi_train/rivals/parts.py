@@ -1,0 +1,68 @@
+"""Long training as a series of stored parts, which resume and give a learning curve."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from doi_train.network.model import Network
+from doi_train.pipeline import Candidate, Trainer
+from doi_train.progress import Progress
+from doi_train.run_folder import Record
+from doi_train.settings import Settings
+from doi_train.stages.refine import validate
+
+State = list[np.ndarray]
+"""The policy's weights, then whatever else the method carries from part to part."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """Iterations `first` to `first + count`, of `total`."""
+
+    first: int
+    count: int
+    total: int
+    rng: np.random.Generator
+    progress: Progress
+
+    def falling(self, start: float, end: float) -> tuple[float, float]:
+        """At this part's two ends, a value that falls geometrically over the whole training."""
+        at_first, at_last = self.first / self.total, (self.first + self.count) / self.total
+        return start * (end / start) ** at_first, start * (end / start) ** at_last
+
+
+def is_quick(trainer: Trainer) -> bool:
+    return trainer.settings.epochs <= Settings.quick().epochs
+
+
+def in_parts(
+    trainer: Trainer,
+    name: str,
+    settings: object,
+    network: Network,
+    extras: State,
+    iterations: int,
+    advance: Callable[[State, Part], State],
+) -> Network:
+    """The best validated network that `advance` makes of `network`, in ten parts or a quick two."""
+    parts = 2 if is_quick(trainer) else 10
+    episodes, size = trainer.settings.validation_episodes, len(network.weights)
+    state, best = [*network.weights, *extras], None
+
+    def work(
+        first: int, count: int, rng: np.random.Generator, progress: Progress, record: Record
+    ) -> State:
+        after = advance([a.copy() for a in state], Part(first, count, iterations, rng, progress))
+        record.cost, record.score = validate(replace(network, weights=after[:size]), episodes)
+        return after
+
+    key = settings, iterations, parts, episodes, network.architecture.sizes
+    for index, rows in enumerate(np.array_split(np.arange(iterations), parts), 1):
+        job = partial(work, int(rows[0]), len(rows))
+        state = trainer.folder.stage(f"{name}-{index}", key, len(rows), job)
+        latest = Candidate(replace(network, weights=state[:size]), trainer.folder.records[-1])
+        best = latest.unless_worse_than(best)
+    assert best is not None
+    return best.network

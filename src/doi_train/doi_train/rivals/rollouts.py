@@ -1,0 +1,105 @@
+"""Compiled closed loops without gradients: many networks at once, or one that explores."""
+
+import itertools
+from dataclasses import dataclass, replace
+
+import casadi as ca
+import numpy as np
+
+from doi_core.compiled import Program, compile_function, from_lanes, function, to_lanes
+from doi_core.compiled.lanes import aligned_zeros
+from doi_core.plant import Plant
+from doi_train.jobs import CORES, run_jobs
+from doi_train.network import dense
+from doi_train.network.dense import LANES
+from doi_train.network.loops import Prices, closed_loop
+from doi_train.network.model import Architecture
+from doi_train.stages.refine import prices_for
+
+
+def plain_prices(plant: Plant) -> Prices:
+    """The plant's own cost, with a price on failing and on leaving its limits."""
+    return replace(prices_for(plant), parking=0.0, roughness=0.0, caution=0.0)
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Each array is (episodes, steps, size). `carries` has one more step, and `losses` no size."""
+
+    carries: np.ndarray
+    inputs: np.ndarray
+    outputs: np.ndarray  # before the noise
+    losses: np.ndarray
+
+
+class Rollouts:
+    """Runs networks of one shape. `episodes` are what `Episodes.arguments` returns."""
+
+    def __init__(self, shape: Architecture) -> None:
+        loop = closed_loop(shape)
+        self._sizes, self._steps = shape.sizes, shape.plant.steps
+        self._encode, self._step = loop.kernels()[:2]
+        noise = ca.SX.sym("n", len(shape.plant.commands))
+        shaken = loop.outputs + ca.vertcat(noise, ca.SX(shape.cells, 1))
+        self._shake = compile_function(function([loop.outputs, noise], [shaken]), np.float32)
+
+    def losses(self, population: list[np.ndarray], episodes: list[np.ndarray]) -> np.ndarray:
+        """(networks, episodes) summed losses. Each weight array has a first axis of networks."""
+        starts, constants = (to_lanes(episodes[k], np.float32) for k in (0, 2))
+
+        def share(rows: np.ndarray) -> np.ndarray:
+            weights, n = [np.ascontiguousarray(w[rows], np.float32) for w in population], len(rows)
+            carry, loss = _zeros(n, *starts.shape[1:]), _zeros(n, self._steps, 1, LANES)
+            layers, sums = [_zeros(size, LANES) for size in self._sizes], []
+            for start, given, constant in zip(starts, episodes[1], constants, strict=True):
+                carry[...] = start
+                now = [carry, np.broadcast_to(given, (n, *given.shape)), constant]
+                step = self._step, [*now, layers[-1], carry, loss]
+                Program([*self._network(weights, now, layers), step], n, self._steps)()
+                sums.append(loss.sum(axis=(1, 2), dtype=float))
+            return np.hstack(sums)
+
+        return np.vstack(list(run_jobs(share, _shares(len(population[0])), None)))
+
+    def record(
+        self, weights: list[np.ndarray], episodes: list[np.ndarray], noise: np.ndarray
+    ) -> Recording:
+        """One network, with `noise` (episodes, steps, commands) added to its scaled commands."""
+        starts, constants, noises = (to_lanes(a, np.float32) for a in (*episodes[::2], noise))
+        blocks, steps = len(starts), self._steps
+        carries = _zeros(blocks, steps + 1, *starts.shape[1:])
+        carries[:, 0] = starts
+        inputs, outputs, losses = (
+            _zeros(blocks, steps, size, LANES) for size in (self._sizes[0], self._sizes[-1], 1)
+        )
+
+        def share(rows: np.ndarray) -> None:
+            part = slice(rows[0], rows[-1] + 1)
+            *hidden, shaken = (_zeros(size, LANES) for size in self._sizes[1:])
+            now = [carries[part, :-1], episodes[1][part], constants[part]]
+            calls = self._network(weights, now, [inputs[part], *hidden, outputs[part]])
+            calls.append((self._shake, [outputs[part], noises[part], shaken]))
+            calls.append((self._step, [*now, shaken, carries[part, 1:], losses[part]]))
+            Program(calls, len(rows), steps)()
+
+        list(run_jobs(share, _shares(blocks), None))
+        return Recording(
+            *(from_lanes(a, len(noise)) for a in (carries, inputs, outputs, losses[:, :, 0]))
+        )
+
+    def _network(
+        self, weights: list[np.ndarray], now: list[np.ndarray], layers: list[np.ndarray]
+    ) -> list:
+        calls = [(self._encode, [*now, layers[0]])]
+        for k, (i, o) in enumerate(itertools.pairwise(self._sizes)):
+            kernel = dense.forward(i, o, k < len(layers) - 2)
+            calls.append((kernel, [*weights[2 * k : 2 * k + 2], layers[k], layers[k + 1]]))
+        return calls
+
+
+def _zeros(*shape: int) -> np.ndarray:
+    return aligned_zeros(shape, np.float32)
+
+
+def _shares(count: int) -> list[np.ndarray]:
+    return np.array_split(np.arange(count), min(CORES, count))
