@@ -1,0 +1,56 @@
+"""`doi export`."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from doi_core.errors import InputError
+from doi_train.methods import default_folder
+
+if TYPE_CHECKING:
+    from doi_core.policy import Policy
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="doi export", description="Write a policy as C99 that needs only the C library."
+    )
+    add = parser.add_argument
+    add(
+        "plant", nargs="?", help="what the policy must fit (default: mip, unless --policy is given)"
+    )
+    add("--policy", help="a name or a path (default: the shipped one, else runs/PLANT's)")
+    add("--name", help="of the files and functions (default PLANT_policy)")
+    add("--out", type=Path, help="folder for the .h and .c file (default runs/PLANT/export)")
+    args = parser.parse_args(argv)
+    if args.policy == "lqr":
+        raise InputError("lqr has no policy file to export. Give a name or a .onnx file.")
+
+    from doi_train.c_export import c_source
+
+    policy = _policy(args.plant, args.policy)
+    source = c_source(policy, args.name)
+    paths = source.write(args.out or default_folder(Path(policy.info.plant).name) / "export")
+    print(f"Constants: {source.constant_bytes:,} bytes")
+    print(f"Memory between steps: {source.memory_bytes:,} bytes")
+    print(f"Multiplications by a weight: {source.products:,} every {policy.dt:g} s")
+    print("Wrote", " and ".join(map(str, paths)))
+    return 0
+
+
+def _policy(plant: str | None, source: str | None) -> "Policy":
+    from doi_core.policy import Policy
+
+    if plant is None:
+        return Policy.load("mip" if source is None else source)
+
+    from doi_core.controllers import check_fit
+    from doi_core.plants import load_plant
+    from doi_core.robot import SHIPPED
+    from doi_train.commands.evaluate import _controller
+
+    policy = _controller(load_plant(plant), plant, source)
+    assert isinstance(policy, Policy)
+    if plant in SHIPPED or Path(plant).suffix.lower() in (".yaml", ".yml"):
+        check_fit(policy, plant)  # it will drive motors, so the rule of `mip up` holds
+    return policy
