@@ -3,6 +3,7 @@
 from doi_core.errors import InputError
 from doi_core.plant import Plant, Variables
 from doi_core.policy import Policy, PolicyInfo, shipped_policies
+from doi_train.methods import default_folder
 
 
 def policy_for(plant: Plant, source: str) -> Policy:
@@ -14,6 +15,16 @@ def policy_for(plant: Plant, source: str) -> Policy:
             f" not for '{plant.name}' ({its})."
         )
     return policy
+
+
+def chosen_policy(plant: Plant, name: str, source: str | None) -> Policy:
+    """`source`, or else the shipped policy of the plant's `name`, or else its default run's."""
+    if source is not None or name in shipped_policies():
+        return policy_for(plant, source or name)
+    trained = default_folder(plant.name) / "policy.onnx"
+    if not trained.exists():
+        raise InputError(f"There is no {trained}. Run `doi train` first, or give --policy.")
+    return policy_for(plant, str(trained))
 
 
 def guide_for(plant: Plant, source: str | None = None) -> Policy | None:

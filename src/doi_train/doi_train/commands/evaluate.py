@@ -5,7 +5,6 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from doi_core.errors import InputError
 from doi_train.commands.options import assignment, parser_for, positive, whole
 from doi_train.methods import default_folder
 
@@ -63,11 +62,16 @@ def main(argv: list[str]) -> int:
     from doi_core.simulator import Simulator
     from doi_train.evaluation import optimal_costs, run_cases, summarise
     from doi_train.jobs import executor_for
-    from doi_train.policies import guide_for
+    from doi_train.policies import chosen_policy, guide_for
     from doi_train.progress import progress_bar
 
     plant, physics = load_plant(args.plant), Simulator
-    controller = _controller(plant, args.plant, args.policy)
+    if args.policy == "lqr":
+        from doi_core.lqr_robot import lqr_for
+
+        controller: Controller = lqr_for(plant)
+    else:
+        controller = chosen_policy(plant, args.plant, args.policy)
     folder = args.out or default_folder(plant.name) / "evaluation"
     if args.physics == "mujoco":
         from doi_core.mujoco_simulator import MujocoSimulator
@@ -101,24 +105,6 @@ def main(argv: list[str]) -> int:
         if not args.json:
             print("Drew", ", ".join(map(str, paths)))
     return 0
-
-
-def _controller(plant: "Plant", name: str, source: str | None) -> "Controller":
-    from doi_core.policy import shipped_policies
-    from doi_train.policies import policy_for
-
-    if source == "lqr":
-        from doi_core.lqr_robot import lqr_for
-
-        return lqr_for(plant)
-    if source is not None:
-        return policy_for(plant, source)
-    if name in shipped_policies():
-        return policy_for(plant, name)
-    trained = default_folder(plant.name) / "policy.onnx"
-    if not trained.exists():
-        raise InputError(f"There is no {trained}. Run `doi train` first, or give --policy.")
-    return policy_for(plant, str(trained))
 
 
 def _cases(plant: "Plant", args: argparse.Namespace) -> "Cases":
