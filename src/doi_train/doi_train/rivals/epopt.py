@@ -40,7 +40,7 @@ def advantages(costs: np.ndarray, values: np.ndarray, discount: float, trace: fl
 def epopt(trainer: Trainer) -> Network:
     """A static policy. Its critic also knows the time left, and whether the episode has failed."""
     plant = trainer.plant
-    settings = Epopt(16, 64, batch=512) if is_quick(trainer) else Epopt()
+    settings = Epopt(60, 64, batch=512, rates=(1e-2, 2e-3)) if is_quick(trainer) else Epopt()
     policy = trainer.random(Architecture(plant, (32, 32)))
     critic = [array.copy() for array in policy.weights]
     critic[0] = np.pad(critic[0], ((0, 0), (0, 2)))

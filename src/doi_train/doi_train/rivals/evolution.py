@@ -27,7 +27,7 @@ class Evolution:
 
 
 MIRRORED, CMA = Evolution(1500, 128, 16), Evolution(600, 128, 32, (0.1, 0.1))
-QUICK = Evolution(40, 32, 16)
+QUICK = Evolution(160, 32, 16)
 
 
 class _Fitness:
