@@ -47,10 +47,9 @@ def _policy(plant: str | None, source: str | None) -> "Policy":
     from doi_core.controllers import check_fit
     from doi_core.plants import load_plant
     from doi_core.robot import SHIPPED
-    from doi_train.commands.evaluate import _controller
+    from doi_train.policies import chosen_policy
 
-    policy = _controller(load_plant(plant), plant, source)
-    assert isinstance(policy, Policy)
+    policy = chosen_policy(load_plant(plant), plant, source)
     if plant in SHIPPED or Path(plant).suffix.lower() in (".yaml", ".yml"):
         check_fit(policy, plant)  # it will drive motors, so the rule of `mip up` holds
     return policy
