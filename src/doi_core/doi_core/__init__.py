@@ -1,6 +1,7 @@
 """Plants, simulation and trained policies. No ROS and no torch."""
 
 import importlib
+import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -9,6 +10,9 @@ if TYPE_CHECKING:
     from doi_core.plants import load_plant
     from doi_core.policy import Policy
     from doi_core.variables import Command, Parameter, State
+
+# Or onnxruntime stores a device id and reports each use to its makers. It reads this as it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "Command",

@@ -4,6 +4,7 @@ import csv
 import difflib
 import io
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from doi_core.variables import nominal, sample, with_values
 
 MAX_CASES = 1_000_000
 MAX_FILE_BYTES = 256 * 2**20
+_COMMENT = re.compile(r"(?!#N/A$|#[A-Z/0]+[!?]$)#")  # but not a spreadsheet's #DIV/0!
 
 
 @dataclass(frozen=True)
@@ -122,7 +124,7 @@ def _rows(path: Path, first_column: str) -> Iterator[tuple[int, list[str]]]:
             for line, row in rows:
                 if first_column.lower() in map(str.lower, row):
                     yield line, row
-                    yield from (r for r in rows if any(r[1]) and not r[1][0].startswith("#"))
+                    yield from (r for r in rows if any(r[1]) and not _COMMENT.match(r[1][0]))
                     return
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None

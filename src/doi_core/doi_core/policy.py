@@ -54,6 +54,23 @@ def shipped_policies() -> list[str]:
     return sorted(path.stem for path in SHIPPED_FOLDER.glob("*.onnx"))
 
 
+def _port_sizes(
+    session: onnxruntime.InferenceSession, info: PolicyInfo, origin: str
+) -> dict[str, int]:
+    """The size of each input, if the graph's inputs and outputs are those that `info` describes."""
+    inputs, outputs = (
+        {port.name: port.shape[1:] for port in ports}
+        for ports in (session.get_inputs(), session.get_outputs())
+    )
+    wanted = {"state": [len(info.states)], "knobs": [len(info.knobs)]}
+    wanted |= {"parameters": [len(info.parameters)], "memory": outputs.get("next_memory")}
+    names = ["command", "next_memory"] if "memory" in inputs else ["command"]
+    fits = all(wanted.get(name) == shape for name, shape in inputs.items())
+    if not (fits and list(outputs) == names and outputs["command"] == [len(info.commands)]):
+        raise InputError(f"{origin} is an ONNX file whose graph is not one from `doi train`.")
+    return {name: shape[0] for name, shape in inputs.items()}
+
+
 class Policy:
     """A feedback law with memory. It keeps no state of its own, so threads may share one."""
 
@@ -63,7 +80,12 @@ class Policy:
         options.log_severity_level = 4
         try:
             self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-        except Exception:  # onnxruntime's errors share no other base
+        except Exception as error:  # onnxruntime's errors share no other base
+            if "IR version" in str(error) or "Opset" in str(error):
+                raise InputError(
+                    f"{origin} needs a newer onnxruntime than {onnxruntime.__version__}."
+                    " Upgrade to run it."
+                ) from None
             raise InputError(f"{origin} is not an ONNX file, or is cut off.") from None
         metadata = self._session.get_modelmeta().custom_metadata_map
         version = metadata.get("doi_format")
@@ -78,7 +100,7 @@ class Policy:
             raise InputError(f"{origin} is an ONNX file, but not one from `doi train`.") from None
         self.model = model
         self._cached_knob_table = functools.lru_cache(1)(self._knob_table)  # knobs rarely move
-        self._sizes = {given.name: given.shape[1] for given in self._session.get_inputs()}
+        self._sizes = _port_sizes(self._session, self.info, origin)
 
     @classmethod
     def load(cls, source: str | Path) -> "Policy":

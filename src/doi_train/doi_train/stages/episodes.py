@@ -4,6 +4,7 @@ from dataclasses import astuple
 
 import numpy as np
 
+from doi_core.metrics import goal_offsets
 from doi_core.plant import Plant
 from doi_core.variables import sample
 from doi_train.network.dense import LANES
@@ -50,9 +51,8 @@ class Episodes:
         kind = np.zeros(n)
         if ends is not None:
             self.carry = ends.astype(float)
-            near = (np.abs(np.where(self._is_pose, 0, ends[:, :nx])) < plant.state_scales).all(
-                axis=1
-            )
+            offsets = np.where(self._is_pose, 0, goal_offsets(plant, ends[:, :nx]))
+            near = (np.abs(offsets) < plant.state_scales).all(axis=1)
             kind = rng.random(n) * (near & np.isfinite(ends).all(axis=1))
         fresh, new_goal = kind < _FRESH, kind < _FRESH + _NEW_GOAL
         self.carry[fresh] = 0
