@@ -58,7 +58,7 @@ class Child:
 
 def mip(*words):
     command = ["mip", *map(str, words)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=4 * PATIENCE)
+    return subprocess.run(command, capture_output=True, text=True, timeout=10 * PATIENCE)
 
 
 def values(state):

@@ -71,6 +71,15 @@ def test_it_follows_a_moving_goal_and_parks_where_that_stops(figure):
     assert near(ride, last)
 
 
+def test_a_noisy_moving_goal_is_smoothed():
+    rng, track, misses = np.random.default_rng(0), Track(0.0, Pose()), []
+    for now in np.arange(1, 300) / 20:
+        track.extend(now, Pose(*rng.normal((0.3 * now, 0), 0.01)))
+        if now > 4:
+            misses.append(abs(track.motion(now).velocity - 0.3))
+    assert np.mean(misses) < 0.04
+
+
 @pytest.mark.parametrize("velocity", [(0.3, 0.6), (-0.4, 0.0), (0.0, -1.5)])
 def test_it_holds_a_velocity_and_stops_when_that_is_no_longer_sent(velocity):
     ride = Ride(seed=12)

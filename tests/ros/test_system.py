@@ -47,6 +47,22 @@ def test_a_bad_argument_is_refused_before_anything_starts(arguments, words):
         describe(arguments)
 
 
+@pytest.mark.parametrize(
+    ("node", "name", "words"),
+    [
+        ("/**/doi_controller", "max_sped", "no parameter max_sped"),
+        ("/**/doi_controler", "lambda", "did you mean doi_controller"),
+        ("/**", "backend", "no node has a parameter backend"),
+        ("doi_controller", "lambda", "is in the namespace one"),
+    ],
+)
+def test_a_slip_in_a_parameter_file_is_refused(tmp_path, node, name, words):
+    file = tmp_path / "parameters.yaml"
+    file.write_text(yaml.dump({node: {"ros__parameters": {name: 0.2}}}))
+    with pytest.raises(InputError, match=words):
+        describe({"params_file": str(file), "namespace": "one"})
+
+
 def test_an_argument_without_its_colon(capsys):
     assert main(["up", "lambda=0.3"]) == 2
     assert "NAME:=VALUE" in capsys.readouterr().err

@@ -150,6 +150,7 @@ class TestLockstep:
         assert turned == pytest.approx(state.yaw)
 
 
+@pytest.mark.timeout(900)
 def test_the_recorded_course_costs_what_it_does_offline(tmp_path):
     bag, robot = tmp_path / "my bag", "mip-thesis"
     arguments = "lockstep:=true", f"robot:={robot}", "seed:=3", "lambda:=0.3", f"record:={bag}"

@@ -12,6 +12,7 @@ from ament_index_python.packages import get_package_share_path
 from platformdirs import user_cache_path
 
 from doi_control.controller.settings import EXCITATION, GOAL_TOPICS, LAMBDA, POLICY, TUNING
+from doi_control.parameter_file import check_parameter_file
 from doi_control.recording.folder import check_new
 from doi_core.errors import InputError
 from doi_ros.settings import FRAME_PREFIX, MAP_IS_ODOM, PRIORITY, ROBOT, Setting
@@ -47,6 +48,15 @@ _COMMON = (
     Setting("params_file", "", "A ROS parameter file. Arguments take precedence over it."),
 )
 ARGUMENTS = {s.name: s for group in (_COMMON, *_BY_BACKEND.values()) for s in group}
+_PARAMETERS = {
+    node: [setting.name for setting in (*settings, USE_SIM_TIME)]
+    for node, settings in {
+        "doi_controller": _CONTROLLER,
+        "doi_sim": (*_BASE, *_BY_BACKEND["sim"]),
+        "mip_hw_bridge": (*_BASE, PORT, PROTOCOL),
+        "virtual_teensy": (ROBOT, PORT, PRIORITY, *_BY_BACKEND["virtual"]),
+    }.items()
+}
 
 
 @dataclass(frozen=True)
@@ -82,8 +92,9 @@ def describe(arguments: Mapping[str, str]) -> System:
         raise InputError(f"namespace must be letters, digits, _ and /, not {namespace!r}")
     if namespace and not value["frame_prefix"]:
         given["frame_prefix"] = f"{namespace}/"
-    if value["params_file"] and not Path(value["params_file"]).expanduser().is_file():
-        raise InputError(f"params_file: there is no file {value['params_file']}")
+    files = [str(Path(value["params_file"]).expanduser())] if value["params_file"] else []
+    for file in files:
+        check_parameter_file(Path(file), namespace, _PARAMETERS, ARGUMENTS)
     if value["lockstep"]:  # where the world waits, no state grows old
         given |= {"use_sim_time": True, "max_state_age": 0.0}
 
@@ -114,7 +125,6 @@ def describe(arguments: Mapping[str, str]) -> System:
     if value["rviz"]:
         config = ("-d", str(get_package_share_path("doi_control") / "config" / "mip.rviz"))
         processes.append(Process("rviz2", "rviz2", "rviz", pick(), config, essential=False))
-    files = [str(Path(value["params_file"]).expanduser())] if value["params_file"] else []
     return System(processes, f"/{namespace}", files)
 
 

@@ -24,7 +24,7 @@ class Frames:
 
     def to_odom(self, frame: str, poses: Sequence[Pose]) -> list[Pose]:
         origin = self._origin(self._local(frame))
-        return [origin.then(pose) for pose in poses]
+        return list(poses) if origin == Pose() else [origin.then(pose) for pose in poses]
 
     def order(
         self,
