@@ -10,7 +10,7 @@ import numpy as np
 from doi_core.checks.explain import explain
 from doi_core.compiled import compile_function, function
 from doi_core.errors import InputError
-from doi_core.plant import Plant, column, named
+from doi_core.plant import Plant, Variables, column, named
 
 _SIGNATURES = {
     "dynamics": "xup",
@@ -28,7 +28,7 @@ _OPTIONAL = "features", "arrived", "sketch"
 
 def check_expressions(plant: Plant) -> None:
     vectors = dict(zip("xupk", plant.symbols(), strict=True))
-    groups = plant.states, plant.commands, plant.parameters, plant.knobs
+    groups: list[Variables] = [plant.states, plant.commands, plant.parameters, plant.knobs]
     given = {key: named(group, vectors[key]) for key, group in zip("xupk", groups, strict=True)}
     for field, keys in _SIGNATURES.items():
         if getattr(plant, field) is None and field in _OPTIONAL:

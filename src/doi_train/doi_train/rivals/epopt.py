@@ -26,7 +26,7 @@ class Epopt:
     trace: float = 0.9  # λ of the advantage estimate
     clip: float = 0.2
     deviations: tuple[float, float] = (0.3, 0.05)  # of the scaled commands, first and last
-    rates: tuple[float, float] = (3e-3, 1e-4)
+    rates: tuple[float, float] = (1e-2, 3e-4)
     updates: int = 6  # in an epoch, of each network
     batch: int = 2048
 
@@ -38,12 +38,12 @@ def advantages(costs: np.ndarray, values: np.ndarray, discount: float, trace: fl
 
 
 def epopt(trainer: Trainer) -> Network:
-    """A static policy. Its critic also knows the time left, and whether the episode has failed."""
+    """A static policy. Its critic also knows the time left."""
     plant = trainer.plant
-    settings = Epopt(60, 64, batch=512, rates=(1e-2, 2e-3)) if is_quick(trainer) else Epopt()
+    settings = Epopt(60, 64, batch=512) if is_quick(trainer) else Epopt()
     policy = trainer.random(Architecture(plant, (32, 32)))
     critic = [array.copy() for array in policy.weights]
-    critic[0] = np.pad(critic[0], ((0, 0), (0, 2)))
+    critic[0] = np.pad(critic[0], ((0, 0), (0, 1)))
     critic[-2:] = critic[-2][:1], critic[-1][:1]
 
     def advance(state: State, part: Part) -> State:
@@ -69,9 +69,7 @@ class _Learner:
         updates = part.count * settings.updates
         self._policy_steps = Optimiser(policy.weights, part.falling(*settings.rates), updates)
         self._critic_steps = Optimiser(critic, part.falling(1e-2, 2e-3), updates)
-        # Costs are counted from the goal's, in units that make values about 1.
         self._floor = float(plant.stage_cost(0, 0, nominal(plant.knobs, 1).T))
-        self._unit = self._prices.violation * min(plant.steps, 1 / (1 - settings.discount)) / 4
 
     def run(self) -> None:
         part, settings = self._part, self._settings
@@ -91,18 +89,19 @@ class _Learner:
         run = self._rollouts.record(self._network.weights, arguments, noise)
         finite = np.isfinite(run.losses).all(axis=1) & np.isfinite(run.inputs).all(axis=(1, 2))
         failed = of_states(plant, plant.failed, run.carries[:, :-1, :nx].reshape(-1, nx)) != 0
-        left = np.tile(np.linspace(1, -1, steps), n)
-        known = np.column_stack([run.inputs.reshape(n * steps, -1), left, failed])
-        seen = torch.from_numpy(known.astype(np.float32))
+        left = np.tile(np.linspace(1, -1, steps, dtype=np.float32), n)
+        seen = torch.from_numpy(np.column_stack([run.inputs.reshape(n * steps, -1), left]))
         with torch.no_grad():
             values = _forward(self._critic, seen).numpy().reshape(n, steps)
-        costs = (run.losses - self._floor) / self._unit
+        costs = run.losses - self._floor
+        if failed.any():  # a failed plant stands still, so its value needs no guessing
+            returns = advantages(costs, np.zeros_like(costs), settings.discount, 1)
+            values = np.where(failed.reshape(n, steps), returns, values)
         excess = advantages(costs, values, settings.discount, settings.trace)
-
-        targets = torch.from_numpy((values + excess).reshape(-1, 1))
-        for rows in self._batches(np.repeat(finite, steps)):
-            loss = torch.nn.functional.huber_loss(_forward(self._critic, seen[rows]), targets[rows])
-            self._critic_steps.step(torch.autograd.grad(loss, self._critic))
+        batches = self._batches(np.repeat(finite, steps) & ~failed)
+        self._fit_critic(
+            seen[torch.from_numpy(batches)], torch.from_numpy((values + excess).ravel()[batches])
+        )
 
         totals = np.where(finite, costs.sum(axis=1), -np.inf)
         worst = finite & (totals >= np.sort(totals)[int((1 - share) * n)])
@@ -112,11 +111,25 @@ class _Learner:
         for rows in self._batches(np.repeat(worst, steps) & ~failed):
             worse = torch.from_numpy(excess.ravel()[rows])
             worse = (worse - worse.mean()) / (worse.std() + 1e-8)
-            now = taken[rows] - _forward(self._policy, seen[rows, :-2])
+            now = taken[rows] - _forward(self._policy, seen[rows, :-1])
             odds = ((before[rows] ** 2 - now**2).sum(dim=1) / (2 * deviation**2)).clamp(max=5).exp()
             held = odds.clamp(1 - settings.clip, 1 + settings.clip)
             loss = torch.maximum(odds * worse, held * worse).mean()
             self._policy_steps.step(torch.autograd.grad(loss, self._policy))
+
+    def _fit_critic(self, inputs: torch.Tensor, targets: torch.Tensor) -> None:
+        """Meanwhile its last layer is in units of the targets' spread, which may be any size."""
+        if not len(targets):
+            return
+        mean, spread = targets.mean(), targets.std() + 1e-6
+        matrix, bias = (weights.detach() for weights in self._critic[-2:])
+        matrix /= spread
+        bias.sub_(mean).div_(spread)
+        for seen, wanted in zip(inputs, (targets - mean) / spread, strict=True):
+            loss = (_forward(self._critic, seen)[:, 0] - wanted).square().mean()
+            self._critic_steps.step(torch.autograd.grad(loss, self._critic))
+        matrix *= spread
+        bias.mul_(spread).add_(mean)
 
     def _batches(self, usable: np.ndarray) -> np.ndarray:
         size = self._settings.updates * bool(usable.any()), self._settings.batch

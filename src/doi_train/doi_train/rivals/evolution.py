@@ -22,11 +22,11 @@ class Evolution:
     generations: int
     population: int
     episodes: int  # for each candidate
-    deviations: tuple[float, float] = (0.05, 0.01)  # first and last; CMA-ES adapts its own
-    rates: tuple[float, float] = (0.03, 0.003)  # first and last, of the mirrored strategy
+    deviations: tuple[float, float] = (0.1, 0.02)  # first and last; CMA-ES adapts its own
+    rates: tuple[float, float] = (0.06, 0.005)  # first and last, of the mirrored strategy
 
 
-MIRRORED, CMA = Evolution(1500, 128, 16), Evolution(600, 128, 32, (0.1, 0.1))
+MIRRORED, CMA = Evolution(1500, 96, 16), Evolution(500, 96, 32)
 QUICK = Evolution(160, 32, 16)
 
 
@@ -83,8 +83,13 @@ def cma_es(trainer: Trainer) -> Network:
     def advance(state: State, part: Part) -> State:
         fitness = _Fitness(network, settings.episodes, part.rng)
         mean, axes = _flat(state[:-1]), state[-1]
-        options = {"popsize": settings.population, "verbose": -9, "verb_log": 0, "seed": np.nan}
-        options["randn"] = lambda *shape: part.rng.standard_normal(shape)
+        options = {
+            "popsize": settings.population,
+            "randn": lambda *shape: part.rng.standard_normal(shape),
+            "seed": np.nan,  # leaves numpy's global generator alone
+            "verbose": -9,
+            "verb_log": 0,
+        }
         search = cma.CMAEvolutionStrategy(np.zeros(size), 1.0, options)
         for _ in range(part.count):
             points = search.ask()

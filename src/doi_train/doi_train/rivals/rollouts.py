@@ -1,12 +1,13 @@
 """Compiled closed loops without gradients: many networks at once, or one that explores."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import casadi as ca
 import numpy as np
 
-from doi_core.compiled import Program, compile_function, from_lanes, function, to_lanes
+from doi_core.compiled import Kernel, Program, compile_function, from_lanes, function, to_lanes
 from doi_core.compiled.lanes import aligned_zeros
 from doi_core.plant import Plant
 from doi_train.jobs import CORES, run_jobs
@@ -43,7 +44,7 @@ class Rollouts:
         shaken = loop.outputs + ca.vertcat(noise, ca.SX(shape.cells, 1))
         self._shake = compile_function(function([loop.outputs, noise], [shaken]), np.float32)
 
-    def losses(self, population: list[np.ndarray], episodes: list[np.ndarray]) -> np.ndarray:
+    def losses(self, population: list[np.ndarray], episodes: Sequence[np.ndarray]) -> np.ndarray:
         """(networks, episodes) summed losses. Each weight array has a first axis of networks."""
         starts, constants = (to_lanes(episodes[k], np.float32) for k in (0, 2))
 
@@ -62,7 +63,7 @@ class Rollouts:
         return np.vstack(list(run_jobs(share, _shares(len(population[0])), None)))
 
     def record(
-        self, weights: list[np.ndarray], episodes: list[np.ndarray], noise: np.ndarray
+        self, weights: list[np.ndarray], episodes: Sequence[np.ndarray], noise: np.ndarray
     ) -> Recording:
         """One network, with `noise` (episodes, steps, commands) added to its scaled commands."""
         starts, constants, noises = (to_lanes(a, np.float32) for a in (*episodes[::2], noise))
@@ -89,7 +90,7 @@ class Rollouts:
 
     def _network(
         self, weights: list[np.ndarray], now: list[np.ndarray], layers: list[np.ndarray]
-    ) -> list:
+    ) -> list[tuple[Kernel, list[np.ndarray]]]:
         calls = [(self._encode, [*now, layers[0]])]
         for k, (i, o) in enumerate(itertools.pairwise(self._sizes)):
             kernel = dense.forward(i, o, k < len(layers) - 2)
