@@ -2,7 +2,8 @@
 
 rclpy's executor rebuilds its wait set twice for each message, at a cost for each entity. That
 costs more than the policy does, and a flood of goals would multiply it. So the loop sleeps on a
-wait set of its own, and the executor does the chores after every other step.
+wait set of its own, and the executor does the chores after every other step, or more rarely
+while there are none.
 """
 
 import time
@@ -14,7 +15,9 @@ from rclpy.node import Node
 from rclpy.subscription import Subscription
 from rclpy.timer import Timer
 
-_CHORES_PERIOD = 0.015  # [s]
+_BUSY = 2, 0.015  # wakes and seconds, whichever is first, between chores
+_IDLE = 5, 0.045
+_IDLE_AFTER = 1.0  # [s] without a message or a request
 _CHORES_BUDGET = 0.002  # [s]
 _LONGEST_SLEEP = 30_000_000  # [ns]
 
@@ -28,15 +31,16 @@ class LoopFirst:
         )
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(node)
-        self._chores_time = 0.0
-        self._chores_skipped = False
+        self._wakes = 0
+        self._chores_time = self._busy_time = 0.0
 
     def spin_once(self) -> None:
         self._serve_loop()
+        self._wakes += 1
         now = time.monotonic()
-        self._chores_skipped = not self._chores_skipped and now < self._chores_time + _CHORES_PERIOD
-        if not self._chores_skipped:
-            self._chores_time = now
+        wakes, period = _BUSY if now < self._busy_time + _IDLE_AFTER else _IDLE
+        if self._wakes >= wakes or now >= self._chores_time + period:
+            self._wakes, self._chores_time = 0, now
             while self._serve_chores() and time.monotonic() < now + _CHORES_BUDGET:
                 pass
 
@@ -66,4 +70,6 @@ class LoopFirst:
                 return served
             task()
             task.result()  # raises what the callback raised
+            if entity not in self._subscriptions and not isinstance(entity, Timer):
+                self._busy_time = self._chores_time
             served |= isinstance(entity, Subscription) and entity.qos_profile.depth > 1
