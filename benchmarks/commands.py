@@ -4,8 +4,9 @@
 
 Each run is a new process, timed from its start to its end. A cold run has an empty cache folder, so
 it compiles kernels, solves optimal costs and lists fonts. The warm run repeats it with that cache,
-in a new working folder. Trainings are --quick. `mip check` waits for a person, so only its --help
-is timed. Processor time, which includes a command's children, depends less on other load.
+in a new working folder. The tenfold solve and identification run only warm, and trainings are
+--quick. `mip check` waits for a person, so only its --help is timed. Processor time, which includes
+a command's children, depends less on other load.
 """
 
 import argparse
@@ -19,6 +20,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -27,9 +29,9 @@ from identify import record
 
 from doi_control.recording.writer import BagWriter
 from doi_core import load_plant
-from doi_core.cases import Cases
 from doi_core.simulator import Simulator
 
+EXAMPLE_CASES = Path(__file__).resolve().parents[1] / "examples/cases/mip-thesis.csv"
 DOI = "train solve evaluate compare identify export"
 MIP = "up record evaluate check goal course lambda status arm hold stop reset push"
 NAMESPACE = f"benchmark{os.getpid()}"  # so that no command reaches another robot
@@ -47,10 +49,8 @@ READ_BAG = "import doi_core.bags; doi_core.bags.read_run('{}')"
 
 
 def cases_file(folder: Path, count: int) -> Path:
-    plant = load_plant("mip-thesis")
-    starts = Cases.validation(plant, np.random.default_rng(0), count).starts
-    header = ",".join(state.name for state in plant.states)
-    np.savetxt(path := folder / f"{count}.csv", starts, "%.4f", ",", header=header, comments="")
+    header, *rows = EXAMPLE_CASES.read_text().splitlines()
+    (path := folder / f"{count}.csv").write_text("\n".join([header, *islice(cycle(rows), count)]))
     return path
 
 
@@ -124,26 +124,30 @@ class Table:
     def wants(self, title: str) -> bool:
         return not self._words or any(word in title for word in self._words)
 
-    def row(self, title: str, run: Callable[[], None], target: float | None = None) -> None:
+    def row(self, title: str, run: Callable, target: float | None = None, cold: bool = True):
+        """Without `cold`, it runs once, on the cache of the row before."""
         if not self.wants(title):
             return
         print(f"{title:<50}", end="", flush=True)
-        os.environ["XDG_CACHE_HOME"] = tempfile.mkdtemp(dir=self._folder)
-        for _ in ("cold", "warm"):
-            os.chdir(tempfile.mkdtemp(dir=self._folder))
-            started, used = time.perf_counter(), _processor_seconds()
-            run()
-            seconds = time.perf_counter() - started
-            print(
-                f"{seconds:.2f} ({_processor_seconds() - used:.2f})".rjust(16), end="", flush=True
-            )
-        print(f"  {'within' if seconds <= target else 'OVER'} {target:g} s" if target else "")
+        if cold:
+            os.environ["XDG_CACHE_HOME"] = tempfile.mkdtemp(dir=self._folder)
+        print(f"{self._timed(run)[1] if cold else '':>16}", end="", flush=True)
+        seconds, text = self._timed(run)
+        verdict = f"  {'within' if seconds <= target else 'OVER'} {target:g} s" if target else ""
+        print(f"{text:>16}{verdict}")
 
-    def sizes(self, title: str, run: Callable, small: int, usual: int, make=None, target=None):
-        """Two rows. `make` writes an input of a size, and `target` is for the tenfold one."""
-        for size, limit in ((small, None), (10 * usual, target)):
+    def sizes(self, title, run, small, usual, make=None, target=None, slow=False) -> None:
+        """Two rows. `make` writes an input of a size. `target` and `slow` are of the tenfold."""
+        for size, options in ((small, ()), (10 * usual, (target, not slow))):
             if self.wants(sized := title.format(size)):
-                self.row(sized, partial(run, make(self._folder, size) if make else size), limit)
+                self.row(sized, partial(run, make(self._folder, size) if make else size), *options)
+
+    def _timed(self, run: Callable) -> tuple[float, str]:
+        os.chdir(tempfile.mkdtemp(dir=self._folder))
+        started, used = time.perf_counter(), _processor_seconds()
+        run()
+        seconds = time.perf_counter() - started
+        return seconds, f"{seconds:.2f} ({_processor_seconds() - used:.2f})"
 
 
 def _processor_seconds() -> float:
@@ -156,19 +160,17 @@ def offline(table: Table) -> None:
             f"{program} {name} --help".replace("  ", " ") for name in ["", *names.split()]
         ):
             table.row(line, command(line), 0.5)
-    for line in (
-        "doi export mip",
-        "doi train crane --quick",
-        "doi compare crane --quick --methods cloning lqr",
-    ):
+    for line in ("doi export mip", "doi train crane --quick"):
         table.row(line, command(line))
     evaluate = command("doi evaluate mip-thesis --count {}")
     table.sizes("doi evaluate mip-thesis, {} cases", evaluate, 10, 200, target=5)
     evaluate = command("doi evaluate mip --no-optimum --count {}")
     table.sizes("doi evaluate mip --no-optimum, {} cases", evaluate, 10, 200, target=5)
     solve = command("doi solve mip-thesis --cases {} --out solved.npz")
-    table.sizes("doi solve, {} cases", solve, 10, 200, cases_file)
-    table.sizes("doi identify, {} s", command("doi identify mip {}"), 20, 60, log_file)
+    table.sizes("doi solve, {} cases", solve, 10, 200, cases_file, slow=True)
+    compare = command("doi compare mip-thesis --methods lqr --policy mip-thesis --cases {}")
+    table.sizes("doi compare, LQR and a policy, {} cases", compare, 10, 200, cases_file)
+    table.sizes("doi identify, {} s", command("doi identify mip {}"), 20, 60, log_file, slow=True)
     table.sizes("mip evaluate, {} s", command("mip evaluate {}"), 10, 220, bag)
 
 
