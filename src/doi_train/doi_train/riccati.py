@@ -2,6 +2,8 @@
 
 import numpy as np
 
+_LARGEST = 1e12  # the value of a model that cannot be stabilised would overflow
+
 
 def tracking_gains(a: np.ndarray, b: np.ndarray, q: np.ndarray, r: np.ndarray) -> np.ndarray:
     """Gains K (steps, commands, states) for which u = -K x minimises the sum of x'qx + u'ru.
@@ -13,4 +15,5 @@ def tracking_gains(a: np.ndarray, b: np.ndarray, q: np.ndarray, r: np.ndarray) -
         gains[t] = np.linalg.solve(r + b[t].T @ value @ b[t], b[t].T @ value @ a[t])
         closed = a[t] - b[t] @ gains[t]
         value = q + gains[t].T @ r @ gains[t] + closed.T @ value @ closed
+        value *= min(1, _LARGEST / np.abs(value).max())
     return gains

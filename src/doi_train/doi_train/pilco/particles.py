@@ -40,7 +40,8 @@ class Particles:
         bases, inputs = task.settings.bases, 2 * len(task.goal)
         self._models = to_lanes(model.sample(rng, _POOL * LANES), np.float32)
         deviations = np.concatenate([model.sensor_noise, model.process_noise])[:, None]
-        self._noises = np.float32(rng.standard_normal((_POOL * steps, 2 * nx, LANES)) * deviations)
+        noises = rng.standard_normal((_POOL * steps, 2 * nx, LANES)) * deviations
+        self._noises = noises.astype(np.float32)
 
         self._states, self._noise = _zeros(1, steps + 1, nx, LANES), _zeros(1, steps, 2 * nx, LANES)
         self._loss, self._d_state = _zeros(1, steps, 1, LANES), _zeros(nx, LANES)

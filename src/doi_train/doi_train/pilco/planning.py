@@ -48,27 +48,21 @@ def _plans(stepper: Stepper, start: np.ndarray, steps: int, rng: np.random.Gener
         parts = [3 * away, units / steps**0.5, 3 * task.excesses(states[:, :-1], units)]
         parts.append(0.3 * (states / task.scales)[..., task.others] / steps**0.5)
         rows = np.hstack([part.reshape(len(units), -1) for part in parts])
-        return np.nan_to_num(rows, nan=1e3).clip(-1e3, 1e3).reshape(*values.shape[:-1], -1)
+        return rows.clip(-1e3, 1e3).reshape(*values.shape[:-1], -1)
 
     values, damping = rng.normal(0, 0.5, (_GUESSES, size)), np.ones(_GUESSES)
     factors, guesses = np.array([0.1, 0.3, 1, 3, 10, 30, 100, 1000]), np.arange(_GUESSES)
     for _ in range(_ITERATIONS):
         around = residuals(values[:, None] + h * np.eye(size + 1, size))
-        here, slopes = around[:, -1], (around[:, :-1] - around[:, -1:]) / h
+        here, slopes = around[:, -1], ((around[:, :-1] - around[:, -1:]) / h).clip(-1e4, 1e4)
         dampings = damping[:, None] * factors
-        normal = (slopes @ slopes.swapaxes(1, 2))[:, None] + dampings[..., None, None] * np.eye(
-            size
-        )
-        tried = (
-            values[:, None] - np.linalg.solve(normal, (slopes @ here[..., None])[:, None])[..., 0]
-        )
+        curvature, gradient = slopes @ slopes.swapaxes(1, 2), slopes @ here[..., None]
+        damped = curvature[:, None] + dampings[..., None, None] * np.eye(size)
+        tried = values[:, None] - np.linalg.solve(damped, gradient[:, None])[..., 0]
         costs = np.square(residuals(tried)).sum(axis=2)
-        best = costs.argmin(axis=1)
-        better = costs[guesses, best] < np.square(here).sum(axis=1)
-        values[better], damping = (
-            tried[guesses, best][better],
-            dampings[guesses, best].clip(1e-2, 1e6),
-        )
+        best = guesses, costs.argmin(axis=1)
+        better = costs[best] < np.square(here).sum(axis=1)
+        values[better], damping = tried[best][better], dampings[best].clip(1e-2, 1e6)
     return commands(values[costs.min(axis=1).argsort()[: _GUESSES // 2]])
 
 
@@ -81,12 +75,10 @@ def _follow(
     """
     model, task = stepper.model, stepper.model.task
     steps = min(task.steps, len(plan) + task.steps // 3) if len(plan) else task.steps
-    wanted, planned = (
-        np.zeros((2 * task.steps, len(start))),
-        np.zeros((2 * task.steps, plan.shape[1])),
-    )
+    planned = np.pad(plan, ((0, 2 * task.steps - len(plan)), (0, 0)))
+    wanted = np.zeros((len(planned), len(start)))
     if len(plan):
-        wanted[: len(plan)], planned[: len(plan)] = stepper(start[None], plan[None])[0, :-1], plan
+        wanted[: len(plan)] = stepper(start[None], plan[None])[0, :-1]
     weights = np.diag(task.scales**-2.0), _EFFORT * np.eye(plan.shape[1])
     gains = tracking_gains(*stepper.linearise(wanted, planned), *weights)
     x, models, seen, units = task.starts(rng, _FOLLOWERS), model.sample(rng, _FOLLOWERS), [], []
@@ -97,7 +89,7 @@ def _follow(
         units.append(np.clip(planned[t] - error @ gains[t].T, -1, 1))
         disturbed = np.clip(units[-1] + rng.normal(0, _DISTURBANCE, units[-1].shape), -1, 1)
         x = stepper(x, disturbed[:, None], models)[:, 1]
-    states, commands = np.nan_to_num(seen), np.nan_to_num(units)
+    states, commands = np.array(seen), np.array(units)
     costs = task.cost(torch.from_numpy(states)).numpy()
     late = costs[-max(1, task.steps // 10) :].mean(axis=0)
     kept = late <= max(0.2, np.median(late))

@@ -41,8 +41,8 @@ def _tip(*lengths: float) -> tuple[Mapping[str, float], ...]:
 
 PRESETS = {
     "pilco-cart-pole": Settings(10, 0.25, _tip(0.5), experience=16.0),
-    "pilco-double-pendulum": Settings(200, 0.5, _tip(0.6, 0.6)),
-    "double-pendulum": Settings(200, 0.5, _tip(0.6, 0.6)),
+    "pilco-double-pendulum": Settings(200, 0.5, _tip(0.6, 0.6), experience=40.0),
+    "double-pendulum": Settings(200, 0.5, _tip(0.6, 0.6), experience=40.0),
 }
 
 

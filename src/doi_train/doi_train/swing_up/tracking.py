@@ -60,7 +60,8 @@ def frozen_gain(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 def _lqr(plant: Plant, states: np.ndarray, commands: np.ndarray) -> np.ndarray:
     """Gains for these steps, and then for `_SETTLING` steps at the goal."""
     padded = (np.pad(array, ((0, _SETTLING), (0, 0))) for array in (states, commands))
-    return tracking_gains(*_jacobians(plant, plant.step, *padded), _Q, _R)
+    a, b = _jacobians(plant, plant.step, *padded)
+    return tracking_gains(a, b, _Q, _R)
 
 
 def _jacobians(
