@@ -28,6 +28,10 @@ def main(argv: list[str] | None = None) -> int:
     except (InputError, OSError) as error:
         print(f"doi {command}: {error}", file=sys.stderr)
         return 2
+    except ModuleNotFoundError as error:
+        hint = "Use ./run without --robot, which leaves out the training packages."
+        print(f"doi {command}: {error}. {hint}", file=sys.stderr)
+        return 2
     except KeyboardInterrupt:
         resume = " Run the same command to go on." if command in ("train", "compare") else ""
         print(f"\ndoi {command}: stopped.{resume}", file=sys.stderr)
