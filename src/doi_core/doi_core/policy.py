@@ -62,7 +62,7 @@ def _port_sizes(
         {port.name: port.shape[1:] for port in ports}
         for ports in (session.get_inputs(), session.get_outputs())
     )
-    wanted = {"state": [len(info.states)], "knobs": [len(info.knobs)]}
+    wanted: dict[str, Any] = {"state": [len(info.states)], "knobs": [len(info.knobs)]}
     wanted |= {"parameters": [len(info.parameters)], "memory": outputs.get("next_memory")}
     names = ["command", "next_memory"] if "memory" in inputs else ["command"]
     fits = all(wanted.get(name) == shape for name, shape in inputs.items())
