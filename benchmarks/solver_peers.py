@@ -25,21 +25,22 @@ SETTINGS = [{"mu_init": mu, "tol": tol} for mu in (1e-1, 1e-3) for tol in (1e-1,
 
 
 def compiled(plant):
-    """The step with its first and second derivatives, as machine code."""
+    """The step and the cost, with their first and second derivatives, as machine code."""
     x, u, p, _ = plant.symbols()
     options = {"jit": True, "compiler": "shell", "jit_options": {"flags": ["-O2", "-march=native"]}}
     z = ca.vertcat(x, u)
-    return ca.Function("step", [z, p], [plant.step(x, u, p)], options | {"cse": True})
+    step = ca.Function("step", [z, p], [plant.step(x, u, p)], options | {"cse": True})
+    return step, ca.Function("cost", [z], [plant.stage_cost(x, u, 0)], options)
 
 
-def peer(name, plant, step, settings):
+def peer(name, plant, step, stage_cost, settings):
     """Multiple shooting, in the stage-wise order that fatrop needs."""
     nx, nu, steps = len(plant.states), len(plant.commands), plant.steps
     z, end = ca.MX.sym("z", nx + nu, steps), ca.MX.sym("end", nx)
     p = ca.MX.sym("p", len(plant.parameters))
     gaps = ca.horzcat(z[:nx, 1:], end) - step.map(steps)(z, p)
     constraints = ca.vertcat(gaps[:, 0], z[:nx, 0], ca.vec(gaps[:, 1:]), end)
-    cost = ca.sum2(plant.stage_cost.map(steps)(z[:nx, :], z[nx:, :], 0))
+    cost = ca.sum2(stage_cost.map(steps)(z))
     options = {"print_time": False, name: {"print_level": 0, "max_iter": 300, **settings}}
     if name == "fatrop":
         options |= {"structure_detection": "auto", "equality": [True] * constraints.numel()}
@@ -98,15 +99,15 @@ def main():
     rates = []
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)  # CasADi writes its C files here
-        step = compiled(plant)
+        functions = compiled(plant)
         for name in ("fatrop", "ipopt"):
             for settings in SETTINGS:
-                rival = peer(name, plant, step, settings)
+                rival = peer(name, plant, *functions, settings)
                 started = time.process_time()
                 costs = solve_with(rival, plant, cases, states[:count], commands[:count])
                 seconds = time.process_time() - started
                 rates.append(report(f"{name} {settings}", costs, cases.best_costs, seconds))
-        del step, rival
+        del functions, rival
     for n, rate in ours.items():
         print(f"ours on {n} cases ÷ the best peer: {rate / max(rates):.0f}")
 

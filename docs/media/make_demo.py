@@ -32,11 +32,10 @@ SCRIPT = [
     f"goal 0.7 0.35 -0.8 {ARRIVE}",
     "lambda 0.5",
     f"goal -0.7 0.3 -2.2 {ARRIVE}",
-    f"goal 0.1 -0.3 -0.5 {ARRIVE}",
     "push 0.5",
 ]
 LEAD_IN, LEAD_OUT = 0.5, 3.0  # [s] before the first goal and after the last command
-FRAME_TIME = 0.08  # [s]
+FRAME_TIME = 0.12  # [s]
 SIZE = (1000, 626)
 MAX_BYTES = 2_000_000
 OUTPUT = Path(__file__).with_name("demo.gif")
