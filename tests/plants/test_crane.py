@@ -86,7 +86,8 @@ def test_validation_starts_fill_the_thesis_box_evenly():
 
 def test_the_shipped_policy_is_close_to_the_optimum():
     policy, cases = Policy.load("crane"), Cases.validation(CRANE, np.random.default_rng(41), 48)
-    costs, best = run_cases(CRANE, policy, cases).costs, optimal_costs(CRANE, cases, None)
+    costs = run_cases(CRANE, policy, cases).costs
+    best = np.fmin(*(optimal_costs(CRANE, cases, guide) for guide in (policy, None)))
     assert 0.99 < (costs - FLOOR).sum() / (best - FLOOR).sum() <= 1.02
     assert (costs - best).max() <= 38
     assert doi_train.evaluate("crane", policy, 48)["falls"] == 0

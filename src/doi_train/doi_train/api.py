@@ -1,7 +1,5 @@
 """Training and judging from Python: `doi_train.train` and `doi_train.evaluate`."""
 
-from collections.abc import Callable
-from concurrent.futures import Executor
 from pathlib import Path
 
 import numpy as np
@@ -13,26 +11,9 @@ from doi_core.errors import InputError
 from doi_core.plant import Plant
 from doi_core.plants import load_plant
 from doi_core.policy import Policy
-from doi_train import pipeline
 from doi_train.evaluation import run_cases, summarise
 from doi_train.methods import default_folder
-from doi_train.network.export import export
-from doi_train.network.model import Architecture, Network
-from doi_train.pipeline import Trainer
-from doi_train.rivals import demonstrations, epopt, evolution
-from doi_train.run_folder import Record
 from doi_train.settings import Settings
-
-_TRAINERS: dict[str, Callable[[Trainer], Network]] = {
-    "doi": Trainer.doi,
-    "unrefined": lambda trainer: trainer.student(export(trainer.oracle().network)).network,
-    "cloning": Trainer.cloning,
-    "dagger": demonstrations.dagger,
-    "dart": demonstrations.dart,
-    "epopt": epopt.epopt,
-    "es": evolution.mirrored,
-    "cma-es": evolution.cma_es,
-}
 
 
 def train(
@@ -48,6 +29,8 @@ def train(
 
     `plant` may be a name or a path. `settings` replace the amounts of work that `quick` chooses.
     """
+    from doi_train.trainers import run_method  # only training waits for torch
+
     plant = _resolved(plant)
     folder = Path(out or default_folder(plant.name, method, quick, seed))
     settings = settings or (Settings.quick() if quick else Settings.full(plant))
@@ -64,31 +47,6 @@ def evaluate(
     plant = _resolved(plant)
     cases = Cases.validation(plant, np.random.default_rng([seed, *b"evaluate"]), count)
     return summarise(plant, run_cases(plant, policy, cases, seed=seed), None)
-
-
-def run_method(
-    plant: Plant,
-    method: str,
-    folder: Path,
-    settings: Settings,
-    seed: int,
-    executor: Executor | None,
-    command_line: str,
-) -> tuple[Policy, list[Record]]:
-    """The policy and the stages of one of `methods.METHODS`."""
-    if method not in _TRAINERS:
-        raise InputError(f"There is no method '{method}'. Use: {', '.join(_TRAINERS)}.")
-    try:
-        export(Network.random(Architecture.static(plant), np.random.default_rng(0)))
-    except InputError as error:
-        raise InputError(f"The features of '{plant.name}' fit no policy file. {error}") from None
-    return pipeline.train(
-        *(plant, folder, settings),
-        method=_TRAINERS[method],
-        seed=seed,
-        executor=executor,
-        command_line=command_line,
-    )
 
 
 def _resolved(plant: Plant | str | Path) -> Plant:

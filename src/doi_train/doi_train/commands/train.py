@@ -42,9 +42,9 @@ def main(argv: list[str]) -> int:
 
         pilco.train(plant, folder, args.seed, args.trials, args.variant or "fast", line)
     else:
-        from doi_train.api import run_method
         from doi_train.jobs import executor_for
         from doi_train.settings import Settings
+        from doi_train.trainers import run_method
 
         settings = Settings.quick() if args.quick else Settings.full(plant)
         settings = replace(settings, smoothness=args.smoothness)

@@ -12,10 +12,11 @@ from doi_core.cases import Cases
 from doi_core.compiled import Program, compile_function, from_lanes, function, lane_zeros, to_lanes
 from doi_core.plant import Plant
 from doi_core.variables import nominal
-from doi_train.solver import Problem, Solver
+from doi_train.solver import Problem, Solutions, Solver
 from doi_train.solver.guesses import guess
 
 _FIRST_ITERATIONS, _ITERATIONS = 100, 2  # the solver's last iteration only gives the gains
+_VARIANTS = 0, 8, 9  # of `guess`: the regulator's own, and two that it is misled into
 
 
 class Mpc:
@@ -59,18 +60,9 @@ class Mpc:
         model, n, queue = self._model, len(memory), memory["queue"]
         starts = np.asarray(states, float)
         if self._lead:
-            unused = (np.zeros_like(memory[name][:, : self._lead]) for name in ("states", "gains"))
-            starts = self._rollout(starts, next(unused), queue, next(unused))[0][:, -1]
+            starts = self._open_loop(starts, queue)[0][:, -1]
         cases = Cases(starts, model.nominal_parameters(n), nominal(model.knobs, n))
-        if memory["planned"].all():
-            guessed = self._rollout(starts, memory["states"], memory["commands"], memory["gains"])
-            if not hasattr(self._local, "solver"):
-                self._local.solver = Solver(Problem(model), _ITERATIONS)
-            solver = self._local.solver
-        else:
-            guessed = guess(model, cases, None, np.zeros(n, int), np.random.default_rng(0))
-            solver = Solver(Problem(model), _FIRST_ITERATIONS)
-        plan = solver.solve(*guessed, np.hstack([cases.parameters, cases.knobs]))
+        plan = self._improved(cases, memory) if memory["planned"].all() else self._first(cases)
 
         # Near its end a plan stops caring, so it is lengthened in the middle, not at the end.
         commands, following = np.nan_to_num(plan.commands[:, :1]), self.initial_memory(n)
@@ -81,6 +73,29 @@ class Mpc:
         following["commands"] = np.nan_to_num(plan.commands[:, shifted])
         following["gains"] = np.nan_to_num(plan.gains[:, shifted]).reshape(n, model.steps, -1)
         return commands[:, 0], following
+
+    def _first(self, cases: Cases) -> Solutions:
+        """The best of several solves, since later steps stay in this one's local optimum."""
+        model, n, rng = self._model, len(cases), np.random.default_rng(0)
+        idle = np.tile(np.clip(0, *model.command_bounds), (n, model.steps, 1))
+        guesses = [self._open_loop(cases.starts, idle)]
+        guesses += [guess(model, cases, None, np.full(n, variant), rng) for variant in _VARIANTS]
+        states, commands = map(np.concatenate, zip(*guesses, strict=True))
+        constants = np.tile(np.hstack([cases.parameters, cases.knobs]), (len(guesses), 1))
+        found = Solver(Problem(model), _FIRST_ITERATIONS).solve(states, commands, constants)
+        costs, converged = found.costs.reshape(-1, n), found.converged.reshape(-1, n)
+        return found[np.lexsort([costs, ~converged], axis=0)[0] * n + np.arange(n)]
+
+    def _improved(self, cases: Cases, memory: np.ndarray) -> Solutions:
+        if not hasattr(self._local, "solver"):
+            self._local.solver = Solver(Problem(self._model), _ITERATIONS)
+        guessed = self._rollout(cases.starts, memory["states"], memory["commands"], memory["gains"])
+        return self._local.solver.solve(*guessed, np.hstack([cases.parameters, cases.knobs]))
+
+    def _open_loop(self, starts: np.ndarray, commands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        (n, steps, nu), nx = commands.shape, starts.shape[1]
+        unused = np.zeros((n, steps, nx)), np.zeros((n, steps, nu * nx))
+        return self._rollout(starts, unused[0], commands, unused[1])
 
     def _rollout(
         self, starts: np.ndarray, states: np.ndarray, commands: np.ndarray, gains: np.ndarray
