@@ -189,4 +189,6 @@ def test_bad_arguments_give_a_message_and_no_traceback(tmp_path, capsys):
     assert main(["--protocol", "morse"]) == 2
     assert "framed or thesis" in capsys.readouterr().err
     assert main([f"port:={tmp_path}/none"]) == 1
-    assert "no such device" in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert "no such device. Is the board plugged in?\nThe check stops here.\n" in said
+    assert said.count("stops here") == 1

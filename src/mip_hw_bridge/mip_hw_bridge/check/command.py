@@ -36,7 +36,8 @@ def run_check(robot: str, port: str, protocol: str, console: Console) -> Bench:
             console.say("The thesis firmware has its wiring built in, so that is not checked.")
         check_balance(bench)
     except Stop as stop:
-        bench.fault(f"{stop}. The check stops here")
+        bench.fault(str(stop))
+        console.say("The check stops here.")
     finally:
         bench.close()
     console.say(_verdict(bench, robot))
