@@ -18,7 +18,8 @@ from doi_train.run_folder import Record
 from doi_train.settings import Settings
 
 CASES = Path(__file__).parents[1] / "examples" / "cases" / "mip-thesis.csv"
-BASE = Settings(rounds=((128, 4), (256, 4)), oracle_refinements=300, epochs=60, refinements=1800)
+ROUNDS = (96, 4), (192, 4)
+BASE = Settings(ROUNDS, fit_updates=1000, oracle_refinements=200, epochs=50, refinements=900)
 FITTED = replace(BASE, oracle_refinements=0)
 
 
@@ -28,20 +29,17 @@ def refinement_alone(trainer):
 
 
 METHODS = {
-    "cloning": (
-        Trainer.cloning,
-        replace(BASE, rounds=((128, 4), (256, 4), (256, 3)), fit_updates=1500),
-    ),
+    "cloning": (Trainer.cloning, replace(BASE, rounds=(*ROUNDS, (128, 4)))),
     "oracle": (
-        lambda t: t.oracle().network,
-        replace(FITTED, rounds=((128, 4), (384, 4), (768, 4)), fit_updates=2500),
+        lambda trainer: trainer.oracle().network,
+        replace(FITTED, rounds=(*ROUNDS, (448, 4)), fit_updates=1500),
     ),
     "DOI as published": (
-        lambda t: t.student(export(t.oracle().network)).network,
-        replace(FITTED, rounds=((128, 4), (256, 4), (512, 4)), epochs=150),
+        lambda trainer: trainer.student(export(trainer.oracle().network)).network,
+        replace(FITTED, rounds=(*ROUNDS, (256, 4)), epochs=110),
     ),
     "DOI with refinement": (Trainer.doi, BASE),
-    "refinement alone": (refinement_alone, replace(BASE, refinements=4000)),
+    "refinement alone": (refinement_alone, replace(BASE, refinements=2900, refine_rate=3e-3)),
 }
 
 

@@ -107,13 +107,12 @@ def test_two_runs_cannot_share_a_folder(tmp_path):
     assert second.returncode == 2
 
 
-def test_a_stage_that_makes_the_policy_worse_is_not_kept(finished, thesis, tmp_path, monkeypatch):
+def test_a_stage_that_makes_the_policy_worse_is_not_kept(finished, thesis, tmp_path):
     shutil.copytree(finished, tmp_path, dirs_exist_ok=True)
     with open_run(tmp_path, thesis.fingerprint, 0) as run:
-        trainer = Trainer(thesis, run, replace(Settings.quick(), refinements=60))
-        oracle = trainer.oracle()
-        monkeypatch.setattr("doi_train.pipeline._REFINE_RATE", 30.0)
-        assert trainer.refined(oracle) is oracle
+        oracle = Trainer(thesis, run, Settings.quick()).oracle()
+        reckless = replace(Settings.quick(), refinements=60, refine_rate=30.0)
+        assert Trainer(thesis, run, reckless).refined(oracle) is oracle
     assert "not kept" in run.records[-1].note
     assert oracle.network.architecture.sizes == Architecture.oracle(thesis).sizes
 

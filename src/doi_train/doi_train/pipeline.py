@@ -23,7 +23,6 @@ from doi_train.stages.oracle import Labels, fit
 from doi_train.stages.refine import refine, validate
 
 _ITERATIONS = 100  # a start that needs more is rarely the best
-_REFINE_RATE = 1e-3
 _REFINE_PART = 2000  # updates between two saves
 
 
@@ -80,7 +79,7 @@ class Trainer:
             candidate = self.network_stage(f"fit-{index}", self.settings.fit_updates, work, fitted)
             fitted, best = candidate.network, candidate.unless_worse_than(best)
             if updates := self.settings.oracle_refinements:
-                work = partial(refine, fitted, rates=(_REFINE_RATE / 2, 0))
+                work = partial(refine, fitted, rates=(self.settings.refine_rate / 2, 0))
                 candidate = self.network_stage(f"tune-{index}", updates, work, fitted)
                 best = candidate.unless_worse_than(best)
         assert best is not None
@@ -94,12 +93,12 @@ class Trainer:
 
     def refined(self, start: Candidate) -> Candidate:
         """One falling learning rate, in parts that are each saved."""
-        latest, total = start, self.settings.refinements
+        latest, total, rate = start, self.settings.refinements, self.settings.refine_rate
         for index, first in enumerate(range(0, total, _REFINE_PART), 1):
             updates = min(_REFINE_PART, total - first)
             rates = (
-                _REFINE_RATE * (1 - first / total),
-                _REFINE_RATE * (1 - (first + updates) / total),
+                rate * (1 - first / total),
+                rate * (1 - (first + updates) / total),
             )
             work = partial(refine, latest.network, rates=rates)
             latest = self.network_stage(f"refine-{index}", updates, work, latest.network, rates)

@@ -14,6 +14,7 @@ class Settings:
     epochs: int = 150  # of DOI
     refinements: int = 6000
     validation_episodes: int = 1024
+    refine_rate: float = 1e-3
 
     @classmethod
     def full(cls, plant: Plant) -> "Settings":
