@@ -60,6 +60,8 @@ def test_files_saved_on_windows(write, encoding):
         ("mass", "mas", "body.mas is not a known key. Did you mean 'mass'"),
         ("1.2", "1200", "body.mass is 1200.*0.05 to 50 kg.*kg, g"),
         ("45 mm", "45", "wheels.radius is 45"),
+        ("45 mm", "45 cm", "out of proportion"),
+        ("1.2", "4*0.3", "write a number"),
         ("45 mm", "45 kg", "has the unit 'kg'; use m, cm"),
         ("330 rpm", "330", "no_load_speed has no unit"),
         ("1.2", "'1,2'", "with a point"),

@@ -19,7 +19,7 @@ UNITS: dict[str, dict[str, float]] = {
 }
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_AMOUNT = re.compile(rf"\s*({_NUMBER})\s*([^\d\s.,].*?)?\s*")
+_AMOUNT = re.compile(rf"\s*({_NUMBER})\s*([^\d\s.,*+/-].*?)?\s*")
 _PLUS_MINUS = re.compile(r"±|\+/-|\+-")
 
 
@@ -109,7 +109,8 @@ class Measure:
     def _plausible(self, value: float, written: Any) -> float:
         if not self.least <= value <= self.most:
             raise ValueError(
-                f"is {written}, which is {value:g} {self.unit}".rstrip()
+                f"is {written}"
+                + f", which is {value:g} {self.unit}" * bool(self.unit)
                 + f"; expected {self.least:g} to {self.most:g} {self.unit}".rstrip()
                 + f". If the unit is another, name it: {', '.join(UNITS[self.unit])}"
                 * (self.unit != "" or self.most <= 1)

@@ -137,6 +137,11 @@ class Robot(_Section):
                 f"wheels.mass ({wheels.mass.value:g} kg) is for one wheel, and exceeds body.mass"
                 f" ({body.mass.value:g} kg). Check their units"
             )
+        if radius > 1.5 * wheels.track.value or height < 0.6 * radius:
+            raise ValueError(
+                f"wheels.radius ({radius:g} m) is out of proportion to wheels.track"
+                f" ({wheels.track.value:g} m) or body.height ({height:g} m). Check their units"
+            )
         if body.com_height.value >= height:
             raise ValueError(
                 f"body.com_height ({body.com_height.value:g} m) is above the top of the body"
@@ -187,7 +192,7 @@ def load_robot(source: str | Path) -> Robot:
         raise InputError(f"Cannot read the robot '{source}': {error.strerror}. {valid}.") from None
     except yaml.YAMLError as error:
         raise InputError(
-            f"{path} is not plain YAML in UTF-8, indented by plain spaces and not by tabs: {error}"
+            f"{path} is not plain YAML in UTF-8, with a space after each colon and no tabs: {error}"
         ) from None
     except ValidationError as error:
         problems = "".join(f"\n  {_explain(problem)}" for problem in error.errors())

@@ -23,7 +23,9 @@ def chosen_policy(plant: Plant, name: str, source: str | None) -> Policy:
         return policy_for(plant, source or name)
     trained = default_folder(plant.name) / "policy.onnx"
     if not trained.exists():
-        raise InputError(f"There is no {trained}. Run `doi train` first, or give --policy.")
+        quick = default_folder(plant.name, quick=True) / "policy.onnx"
+        example = f" {quick}" * quick.exists()
+        raise InputError(f"There is no {trained}. Run `doi train`, or give --policy{example}.")
     return policy_for(plant, str(trained))
 
 

@@ -23,7 +23,7 @@ def prices_for(plant: Plant) -> Prices:
         violation=away,
         caution=1.0,
         failure=10 * away,
-        steepest=2 * away * plant.steps,
+        steepest=2 * away * max(plant.steps, 250),  # a short episode's gradients are no smaller
     )
 
 
