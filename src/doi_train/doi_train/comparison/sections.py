@@ -93,15 +93,15 @@ def _by_parameter(contest: Contest, results: list[Result]) -> list[Section]:
         for (low, high), line in zip(itertools.pairwise(edges), ratios, strict=True):
             label = f"{parameter.name} {low:.3g} to {high:.3g}"
             rows.append([label, *(f"{ratio.value:.3f}" for ratio in line)])
-        axes = figure.add_subplot(lines, columns, place, yscale="log", ylabel="cost ÷ optimum")
+        axes = figure.add_subplot(lines, columns, place, ylabel="over the optimum [%]")
+        axes.set_yscale("symlog", linthresh=0.1)  # keeps the good apart beside the poor
         axes.set_xlabel(f"{parameter.name} [{parameter.unit or 1}]", parse_math=False)
         middles = (edges[:-1] + edges[1:]) / 2
         for index, curve in enumerate(zip(*ratios, strict=True)):
-            values, low, high = np.transpose([(r.value, r.low, r.high) for r in curve])
+            values, low, high = 100 * np.transpose([(r.value, r.low, r.high) for r in curve]) - 100
             [drawn] = axes.plot(middles, values, **_style(index, results))
             axes.fill_between(middles, low, high, color=drawn.get_color(), alpha=0.12, linewidth=0)
         axes.yaxis.set_major_formatter("{x:g}")
-        axes.yaxis.set_minor_formatter("{x:g}")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper")
     names = [result.entrant.name for result in results]
     note = "The mean cost above the floor, over the optimum's."
