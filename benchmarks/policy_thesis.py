@@ -45,12 +45,15 @@ def main():
         ratio = found.costs[found.converged].sum() / sets[name].best_costs[found.converged].sum()
         print(f"solver, {name}: {found.converged.mean():.1%} converged at {ratio:.4f} × best_cost")
     sets["training starts"] = Cases.training(plant, rng, 10_000)
+    calm = sets["λ = -1"]
     for source in args.policies:
         policy = Policy.load(source)
         print(f"{source}: {policy.info.weights} weights, from `{policy.info.command_line}`")
         for name, cases in sets.items():
             summary = summarise(plant, run_cases(plant, policy, cases), cases.best_costs)
             print(f"  {name}:", ", ".join(f"{key} {value:.4g}" for key, value in summary.items()))
+        late = summarise(plant, run_cases(plant, policy, calm, steps=1000), None)["arrived"]
+        print(f"  λ = -1, arrived after 10 s: {late:.1%}")
 
 
 if __name__ == "__main__":

@@ -42,12 +42,13 @@ def test_the_checks_accept_the_shipped_plants(name):
     assert checked(load_plant(name)).fingerprint == load_plant(name).fingerprint
 
 
-def test_the_tutorial_quotes_the_example():
+def test_the_tutorial_typed_in_gives_the_example(tmp_path):
     page = (ROOT / "docs/plant.md").read_text(encoding="utf-8")
     tutorial = page[: page.index("## From Python")]
     blocks = re.findall(r"```python\n(.*?)```", tutorial, re.DOTALL)
-    assert len(blocks) >= 3
-    assert all(block in CART_POLE for block in blocks)
+    (tmp_path / "typed.py").write_text("\n".join(blocks), encoding="utf-8")
+    typed, example = load_plant(tmp_path / "typed.py"), load_plant(ROOT / "examples/cart_pole.py")
+    assert typed.fingerprint == replace(example, mirrors=()).fingerprint
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,12 @@ def test_lambda_stays_near_its_own_optimum(evaluate, lam):
     assert evaluate("mip-thesis", "--count", 30, "--set", f"lambda={lam}")["cost_ratio"] <= 1.15
 
 
+@pytest.mark.parametrize("plant", ["mip-thesis", "mip"])
+def test_the_calmest_setting_still_arrives(evaluate, plant):
+    options = "--count 100 --seconds 15 --no-optimum --set lambda=-1"
+    assert evaluate(plant, *options.split())["arrived"] >= 0.9
+
+
 def test_the_real_policy_parks_despite_delay_and_sensors(evaluate, cases_file):
     reality = "inertia_xx=0.0191 wheel_inertia_turn=1.45e-3 delay=0.02 tilt_offset=-0.03:0.03"
     values = [*reality.split(), "motor_imbalance=-0.08:0.08"]

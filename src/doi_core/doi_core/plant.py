@@ -96,6 +96,7 @@ class Plant:
     failed(x): true where an episode is lost, as by a fall.
     features(x): network inputs of size about 1. By default the scaled states.
     parking(x): a cost added while refining a policy, for what `cost` barely charges.
+    urgency(k): a factor on `parking`, for knobs that would make it cheaper never to arrive.
     caution(x): a cost added while refining a policy, for coming close to failing.
     arrived(x): true where the goal counts as reached. By default, within 10% of each scale.
     sketch(x, p): a chain of points (distance, height) in metres, to draw in animations.
@@ -120,6 +121,7 @@ class Plant:
     failed: Callable[[Named], Any] = lambda x: 0
     features: Callable[[Named], Sequence[Any]] | None = None
     parking: Callable[[Named], Any] = lambda x: 0
+    urgency: Callable[[Named], Any] = lambda k: 1
     caution: Callable[[Named], Any] = lambda x: 0
     arrived: Callable[[Named], Any] | None = None
     sketch: Callable[[Named, Named], Sequence[tuple[Any, Any]]] | None = None
@@ -172,6 +174,13 @@ class Plant:
         cost = self.cost(named(self.states, x), named(self.commands, u), named(self.knobs, k))
         return function([x, u, k], [cost])
 
+    @cached_property
+    def parking_cost(self) -> ca.Function:
+        """(x, k) -> `parking` times `urgency`."""
+        x, _, _, k = self.symbols()
+        cost = self.parking(named(self.states, x)) * self.urgency(named(self.knobs, k))
+        return function([x, k], [cost])
+
     def of_state(self, expression: Callable[[Named], Any]) -> ca.Function:
         """x -> `expression`, such as `failed` or `parking`."""
         x = self.symbols()[0]
@@ -213,10 +222,16 @@ class Plant:
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever anything that training depends on does."""
-        graphs = [self.world, self.sensors, self.stage_cost, self.stage_constraints]
+        graphs = [
+            self.world,
+            self.sensors,
+            self.stage_cost,
+            self.stage_constraints,
+            self.parking_cost,
+        ]
         graphs += [
             self.network_features,
-            *map(self.of_state, (self.parking, self.caution, self.failed)),
+            *map(self.of_state, (self.caution, self.failed)),
         ]
         starts = [self.sample_starts(np.random.default_rng(0), 4, v) for v in (False, True)]
         data = [self.steps, self.states, self.commands, self.parameters, self.knobs, self.mirrors]

@@ -25,7 +25,9 @@ def chosen_policy(plant: Plant, name: str, source: str | None) -> Policy:
     if not trained.exists():
         quick = default_folder(plant.name, quick=True) / "policy.onnx"
         example = f" {quick}" * quick.exists()
-        raise InputError(f"There is no {trained}. Run `doi train`, or give --policy{example}.")
+        raise InputError(
+            f"There is no {trained}. Run `doi train` first, or give --policy{example}."
+        )
     return policy_for(plant, str(trained))
 
 

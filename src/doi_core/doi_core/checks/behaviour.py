@@ -51,7 +51,7 @@ def check_behaviour(plant: Plant) -> None:
     for label, more in (
         ("constraints", plant.stage_constraints(x, u, p)),
         ("features", plant.network_features(x)),
-        ("parking", plant.of_state(plant.parking)(x)),
+        ("parking", plant.parking_cost(x, k)),
         ("caution", plant.of_state(plant.caution)(x)),
     ):
         labels, values = labels + [label] * more.numel(), ca.vertcat(values, more)

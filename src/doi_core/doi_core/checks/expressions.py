@@ -19,6 +19,7 @@ _SIGNATURES = {
     "failed": "x",
     "features": "x",
     "parking": "x",
+    "urgency": "k",
     "caution": "x",
     "arrived": "x",
     "sketch": "xp",
@@ -54,7 +55,7 @@ def _call(label: str, work: Callable[..., Any], *arguments: Any) -> Any:
 
 def _listed(plant: Plant, field: str, label: str, result: Any) -> list[Any]:
     """What a function returned, as a flat list, if it has the shape that its field needs."""
-    if field in ("cost", "failed", "parking", "caution", "arrived"):
+    if field in ("cost", "failed", "parking", "urgency", "caution", "arrived"):
         return [result]
     if not isinstance(result, list | tuple):
         raise InputError(f"{label} returns {_describe(result)}. Return a list.")

@@ -63,6 +63,11 @@ def parking(x: Named) -> Any:
     return 3 * (ca.sqrt(off + restless + 0.005**2) - 0.005)
 
 
+def _urgency(k: Named, least: float) -> Any:
+    """At λ = -1, moving costs a hundred times more than at λ = 0, compared with staying away."""
+    return least * ca.fmax(1, ca.exp(-1.1 * k.lam))
+
+
 def _caution(x: Named, tilt: float, speed: float) -> Any:
     """Beyond this tilt or speed, too little torque is left to catch a push."""
     leaning, racing = ca.fabs(x.tilt + 0.1 * x.tilt_rate) / tilt, ca.fabs(x.speed) / speed
@@ -106,6 +111,8 @@ def thesis_plant() -> Plant:
         failed=lambda x: ca.fabs(x.tilt) >= FALL_TILT,
         features=features,
         parking=parking,
+        urgency=partial(_urgency, least=1),
+        caution=partial(_caution, tilt=0.5, speed=2.0),
         arrived=arrived,
         mirrors=(LEFT_RIGHT, FRONT_BACK),
         pose=("x", "y", "yaw"),
@@ -133,7 +140,7 @@ def real_plant(source: str | Path) -> Plant:
         dynamics=dynamics,
         starts=partial(_starts, radius=1.1 * REACH, tilt=tilt, rates=rates),
         validation_starts=partial(_starts, radius=REACH, tilt=tilt, rates=(0, 0, 0)),
-        parking=lambda x: 3 * parking(x),  # noise makes each last correction dearer
+        urgency=partial(_urgency, least=3),  # noise makes each last correction dearer
         caution=partial(_caution, tilt=0.7 * lean, speed=0.4 * top_speed),
         imperfections=IMPERFECTIONS,
     )

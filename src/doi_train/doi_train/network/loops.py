@@ -52,7 +52,7 @@ def closed_loop(shape: Architecture) -> Loop:
     failed = plant.of_state(plant.failed)(x)
     moved = plant.world(world, u, p, moving) + ca.vertcat(disturbance, ca.SX(size - nx, 1))
     excess = ca.vertcat(outputs[:nu] - unit, ca.fmax(plant.stage_constraints(x, u, p), 0))
-    loss = plant.stage_cost(x, u, k) + parking * lateness * plant.of_state(plant.parking)(x)
+    loss = plant.stage_cost(x, u, k) + parking * lateness * plant.parking_cost(x, k)
     loss += roughness * ca.sumsqr(unit - before) + violation * ca.sumsqr(excess)
     loss += caution * plant.of_state(plant.caution)(x) + failure * failed
 

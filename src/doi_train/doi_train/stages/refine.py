@@ -63,10 +63,16 @@ def _cost_slopes(network: Network, rng: np.random.Generator) -> np.ndarray:
 
 
 def validate(network: Network, count: int) -> tuple[float, float]:
-    """The mean cost, and the mean refinement loss, on fixed episodes that no stage trains on."""
+    """The mean cost, and the mean refinement loss, on fixed episodes that no stage trains on.
+
+    A network with memory can learn to count steps, and let go as an episode ends. So its loss
+    goes on for a second episode.
+    """
     episodes = Episodes(network, count, np.random.default_rng([0, 0xDA7A]))
-    cost, loss = (
-        float(np.nan_to_num(episodes.unroll.run(*episodes.arguments(prices))[0].mean(), nan=np.inf))
-        for prices in (Prices(), prices_for(episodes.plant))
-    )
-    return cost, loss
+    costs = episodes.unroll.run(*episodes.arguments(Prices()))[0]
+    losses = np.zeros(count)
+    for _ in range(2 if network.architecture.memory_size else 1):
+        more, episodes.carry = episodes.unroll.run(*episodes.arguments(prices_for(episodes.plant)))
+        losses += more
+    cost, loss = np.nan_to_num([costs.mean(), losses.mean()], nan=np.inf)
+    return float(cost), float(loss)
