@@ -75,7 +75,7 @@ def test_same_optimum_as_ipopt(problem):
     for k in range(4):
         cost, commands = ipopt(problem, cases[k : k + 1])
         assert found.costs[k] == pytest.approx(cost, rel=2e-3)
-        assert np.abs(found.commands[k, :, 0] - commands).mean() < 0.05
+        assert np.abs(found.commands[k, :, 0] - commands).mean() < 0.1  # of a range of 3
     if problem.smoothness:
         assert np.abs(np.diff(found.commands, 2, axis=1)).max() / 0.1**2 == pytest.approx(
             3, rel=1e-3

@@ -12,7 +12,7 @@ class Settings:
     fit_updates: int = 1500  # of the oracle, in each round
     oracle_refinements: int = 400  # in each round
     epochs: int = 150  # of DOI
-    refinements: int = 6000
+    refinements: int = 1000  # many more let the choice between manoeuvres drift from the oracle's
     validation_episodes: int = 1024
     refine_rate: float = 1e-3
 
