@@ -27,7 +27,9 @@ QUICK = ["train", "mip-thesis", "--quick", "--out"]
 
 
 def start(folder):
-    code = "import sys; from doi_train.cli import main; sys.exit(main())"
+    # A shell's background job inherits "ignore Ctrl-C".
+    code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+    code += "import sys; from doi_train.cli import main; sys.exit(main())"
     command = [sys.executable, "-c", code, *QUICK, folder]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
