@@ -63,9 +63,9 @@ def parking(x: Named) -> Any:
     return 3 * (ca.sqrt(off + restless + 0.005**2) - 0.005)
 
 
-def _urgency(k: Named, least: float) -> Any:
+def _urgency(k: Named, least: float, growth: float) -> Any:
     """At λ = -1, moving costs a hundred times more than at λ = 0, compared with staying away."""
-    return least * ca.fmax(1, ca.exp(-1.1 * k.lam))
+    return least * ca.fmax(1, ca.exp(-growth * k.lam))
 
 
 def _caution(x: Named, tilt: float, speed: float) -> Any:
@@ -111,7 +111,7 @@ def thesis_plant() -> Plant:
         failed=lambda x: ca.fabs(x.tilt) >= FALL_TILT,
         features=features,
         parking=parking,
-        urgency=partial(_urgency, least=1),
+        urgency=partial(_urgency, least=1, growth=0.93),
         caution=partial(_caution, tilt=0.5, speed=2.0),
         arrived=arrived,
         mirrors=(LEFT_RIGHT, FRONT_BACK),
@@ -140,7 +140,7 @@ def real_plant(source: str | Path) -> Plant:
         dynamics=dynamics,
         starts=partial(_starts, radius=1.1 * REACH, tilt=tilt, rates=rates),
         validation_starts=partial(_starts, radius=REACH, tilt=tilt, rates=(0, 0, 0)),
-        urgency=partial(_urgency, least=3),  # noise makes each last correction dearer
+        urgency=partial(_urgency, least=3, growth=1.1),  # noise makes each last correction dearer
         caution=partial(_caution, tilt=0.7 * lean, speed=0.4 * top_speed),
         imperfections=IMPERFECTIONS,
     )
