@@ -19,7 +19,9 @@ from doi_train.settings import Settings
 
 CASES = Path(__file__).parents[1] / "examples" / "cases" / "mip-thesis.csv"
 ROUNDS = (96, 4), (192, 4)
-BASE = Settings(ROUNDS, fit_updates=1000, oracle_refinements=200, epochs=50, refinements=900)
+BASE = Settings(
+    ROUNDS, fit_updates=1000, oracle_refinements=200, epochs=50, refinements=900, refine_rate=1e-3
+)
 FITTED = replace(BASE, oracle_refinements=0)
 
 

@@ -34,9 +34,9 @@ SCRIPT = [
     f"goal -0.7 0.3 -2.2 {ARRIVE}",
     "push 0.5",
 ]
-LEAD_IN, LEAD_OUT = 0.5, 3.0  # [s] before the first goal and after the last command
-FRAME_TIME = 0.12  # [s]
-SIZE = (1000, 626)
+LEAD_IN, LEAD_OUT = 0.3, 2.0  # [s] before the first goal and after the last command
+FRAME_TIME = 0.16  # [s]
+SIZE = (880, 550)
 MAX_BYTES = 2_000_000
 OUTPUT = Path(__file__).with_name("demo.gif")
 

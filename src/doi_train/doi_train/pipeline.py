@@ -23,6 +23,7 @@ from doi_train.stages.oracle import Labels, fit
 from doi_train.stages.refine import refine, validate
 
 _ITERATIONS = 100  # a start that needs more is rarely the best
+_TUNE_RATE = 5e-4
 _REFINE_PART = 2000  # updates between two saves
 
 
@@ -79,7 +80,7 @@ class Trainer:
             candidate = self.network_stage(f"fit-{index}", self.settings.fit_updates, work, fitted)
             fitted, best = candidate.network, candidate.unless_worse_than(best)
             if updates := self.settings.oracle_refinements:
-                work = partial(refine, fitted, rates=(self.settings.refine_rate / 2, 0))
+                work = partial(refine, fitted, rates=(_TUNE_RATE, 0))
                 candidate = self.network_stage(f"tune-{index}", updates, work, fitted)
                 best = candidate.unless_worse_than(best)
         assert best is not None

@@ -12,16 +12,18 @@ class Settings:
     fit_updates: int = 1500  # of the oracle, in each round
     oracle_refinements: int = 400  # in each round
     epochs: int = 150  # of DOI
-    refinements: int = 1000  # many more let the choice between manoeuvres drift from the oracle's
+    refinements: int = 1000
     validation_episodes: int = 1024
-    refine_rate: float = 1e-3
+    refine_rate: float = 3e-4  # faster or longer, the choice of manoeuvre drifts from the oracle's
 
     @classmethod
     def full(cls, plant: Plant) -> "Settings":
         """Noise and delay take longer to learn."""
-        return replace(cls(), refinements=10_000) if plant.imperfections else cls()
+        return (
+            replace(cls(), refinements=10_000, refine_rate=1e-3) if plant.imperfections else cls()
+        )
 
     @classmethod
     def quick(cls) -> "Settings":
         """Every stage, in seconds. The policy is rough."""
-        return cls(((32, 2),), None, 150, 60, 6, 150, 64)
+        return cls(((32, 2),), None, 150, 60, 6, 150, 64, 1e-3)
