@@ -10,6 +10,7 @@ from typing import Any
 import casadi as ca
 import numpy as np
 
+from doi_core.arming import FALL_TILT
 from doi_core.errors import InputError
 from doi_core.linear import stable_substeps
 from doi_core.plant import Mirror, Named, Plant
@@ -19,7 +20,6 @@ from doi_core.robot import load_robot
 from doi_core.robot_parameters import THESIS, THESIS_CONSTANTS, robot_parameters
 from doi_core.variables import LAMBDA, Command, Parameter, State
 
-FALL_TILT = 1.3  # [rad]
 START_TILT = math.pi / 9
 LEAST_LEAN = 0.12  # [rad] that a robot must be able to recover from
 REACH = 1.0  # [m]
