@@ -10,12 +10,12 @@ from pathlib import Path
 
 from doi_core import load_plant
 from doi_core.cases import read_cases
-from doi_train.evaluation import run_cases, summarise
+from doi_train.evaluation.runs import run_cases, summarise
 from doi_train.network.export import export
 from doi_train.network.model import Architecture
-from doi_train.pipeline import Candidate, Trainer, train
-from doi_train.run_folder import Record
-from doi_train.settings import Settings
+from doi_train.training.pipeline import Candidate, Trainer, train
+from doi_train.training.run_folder import Record
+from doi_train.training.settings import Settings
 
 CASES = Path(__file__).parents[1] / "examples" / "cases" / "mip-thesis.csv"
 ROUNDS = (96, 4), (192, 4)

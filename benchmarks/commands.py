@@ -29,7 +29,7 @@ from identify import record
 
 from doi_control.recording.writer import BagWriter
 from doi_core import load_plant
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 
 EXAMPLE_CASES = Path(__file__).resolve().parents[1] / "examples/cases/mip-thesis.csv"
 DOI = "train solve evaluate compare identify export"

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from doi_core.lqr_robot import RobotLqr
-from doi_core.mujoco_simulator import MujocoSimulator
+from doi_core.lqr.robot import RobotLqr
 from doi_core.plants import load_plant
-from doi_core.simulator import Simulator
+from doi_core.simulation.mujoco_simulator import MujocoSimulator
+from doi_core.simulation.simulator import Simulator
 from doi_train.identify.fit import fit
 from doi_train.identify.logs import make_log
 from doi_train.identify.predictor import Predictor

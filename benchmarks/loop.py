@@ -23,8 +23,8 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.qos import QoSProfile
 from tqdm import trange
 
-from doi_core.course import TARGETS
-from doi_core.frames import Pose
+from doi_core.guidance.course import TARGETS
+from doi_core.robot.frames import Pose
 from doi_msgs.msg import Command, State
 from doi_ros import topics
 from doi_ros.inbox import Inbox

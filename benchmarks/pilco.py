@@ -12,9 +12,9 @@ import numpy as np
 from doi_core.cases import Cases
 from doi_core.plants import load_plant
 from doi_train import pilco
-from doi_train.evaluation import run_cases
+from doi_train.evaluation.runs import run_cases
 from doi_train.pilco.export import export
-from doi_train.run_folder import open_run
+from doi_train.training.run_folder import open_run
 
 COUNT, UPRIGHT = 100, 0.2
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from doi_core import Policy, load_plant
 from doi_core.cases import Cases, read_cases
-from doi_train.evaluation import run_cases, summarise
+from doi_train.evaluation.runs import run_cases, summarise
 from doi_train.solver import Problem, solve
 
 CASES = Path(__file__).parents[1] / "examples" / "cases" / "mip-thesis.csv"

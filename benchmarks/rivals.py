@@ -15,8 +15,8 @@ import doi_train
 from doi_core import Policy, load_plant
 from doi_core.cases import Cases
 from doi_train.comparison.contest import Contest
-from doi_train.evaluation import run_cases
-from doi_train.methods import default_folder
+from doi_train.evaluation.runs import run_cases
+from doi_train.training.methods import default_folder
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 CASES, SEED = 2000, 2718

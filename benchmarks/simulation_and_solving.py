@@ -7,7 +7,7 @@ import numpy as np
 
 from doi_core import Policy, load_plant
 from doi_core.cases import Cases
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 from doi_train.solver import Problem, solve
 
 rng = np.random.default_rng(2024)

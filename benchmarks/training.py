@@ -14,7 +14,7 @@ import numpy as np
 
 from doi_core import Policy, load_plant
 from doi_core.cases import Cases
-from doi_train.evaluation import run_cases
+from doi_train.evaluation.runs import run_cases
 
 
 def main():

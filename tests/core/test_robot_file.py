@@ -5,8 +5,8 @@ import pytest
 from doi_core.controllers import load_controller
 from doi_core.errors import InputError
 from doi_core.plants import load_plant
-from doi_core.quantities import Measure
-from doi_core.robot import EXAMPLE, load_robot
+from doi_core.robot.file import EXAMPLE, load_robot
+from doi_core.robot.quantities import Measure
 
 LEAST = """\
 body: {mass: 1.2, height: 0.2}

@@ -3,10 +3,10 @@
 import numpy as np
 import yaml
 
-from doi_core.arming import Arming, Limits
 from doi_core.controllers import load_controller
-from doi_core.frames import Pose, to_goal_frame
-from doi_core.robot import EXAMPLE, load_robot
+from doi_core.robot.arming import Arming, Limits
+from doi_core.robot.file import EXAMPLE, load_robot
+from doi_core.robot.frames import Pose, to_goal_frame
 from doi_sim.virtual_teensy.teensy import VirtualTeensy
 from mip_hw_bridge.bridge import Bridge, make_link
 

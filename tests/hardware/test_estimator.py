@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from lockstep_rig import robot_file
 
-from doi_core.frames import Pose
-from doi_core.robot import load_robot
-from doi_core.wiring import Wiring
+from doi_core.robot.file import load_robot
+from doi_core.robot.frames import Pose
+from doi_core.robot.wiring import Wiring
 from mip_hw_bridge.estimator.estimator import Estimator
 
 AXES = [sign + axis for sign in "+-" for axis in "xyz"]

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from doi_core.course import COURSE, SECONDS_EACH
-from doi_core.frames import Pose
+from doi_core.guidance.course import COURSE, SECONDS_EACH
+from doi_core.robot.frames import Pose
 
 
 def drive(rig, goals):

@@ -13,7 +13,7 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import BatteryState, Imu, JointState
 
-from doi_core.frames import Pose
+from doi_core.robot.frames import Pose
 from doi_ros import topics
 from doi_ros.poses import stamped
 

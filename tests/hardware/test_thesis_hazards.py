@@ -8,9 +8,9 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from doi_core.arming import Reason
-from doi_core.frames import Pose
-from doi_core.robot import load_robot
+from doi_core.robot.arming import Reason
+from doi_core.robot.file import load_robot
+from doi_core.robot.frames import Pose
 from mip_hw_bridge.driver import State
 from mip_hw_bridge.thesis.driver import ThesisDriver
 from mip_hw_bridge.thesis.frames import encode

@@ -6,7 +6,7 @@ import pytest
 
 from doi_core.plant import named
 from doi_core.plants import load_plant
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 
 NAMES = ["double-pendulum", "pilco-cart-pole", "pilco-double-pendulum"]
 

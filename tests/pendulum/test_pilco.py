@@ -12,10 +12,10 @@ from doi_core.errors import InputError
 from doi_core.plant import Plant
 from doi_core.plants import load_plant
 from doi_core.policy import Policy
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 from doi_core.variables import Command, State
 from doi_train import pilco
-from doi_train.evaluation import run_cases
+from doi_train.evaluation.runs import run_cases
 from doi_train.pilco import search
 from doi_train.pilco.export import export
 from doi_train.pilco.particles import Particles

@@ -7,8 +7,8 @@ from PIL import Image
 
 from doi_core.errors import InputError
 from doi_core.plants import load_plant
-from doi_train.animation import animate, sketch_points
-from doi_train.riccati import tracking_gains
+from doi_train.evaluation.animation import animate, sketch_points
+from doi_train.solver.riccati import tracking_gains
 from doi_train.swing_up import integrators, tracking
 from doi_train.swing_up.scoring import judge, nominal_cases, score, with_parameter_error
 from doi_train.swing_up.trajectory import swing_up

@@ -9,8 +9,8 @@ from doi_core import Policy, load_plant
 from doi_core.cases import Cases
 from doi_core.checks import checked
 from doi_core.plant import named
-from doi_core.simulator import Simulator
-from doi_train.evaluation import optimal_costs, run_cases
+from doi_core.simulation.simulator import Simulator
+from doi_train.evaluation.runs import optimal_costs, run_cases
 
 CRANE = load_plant("crane")
 FLOOR = 300 * 4 * math.log(2)

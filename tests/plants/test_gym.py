@@ -9,7 +9,7 @@ from doi_core import InputError, Policy, load_plant
 from doi_core.cases import Cases
 from doi_core.gym import PlantEnv, PlantVectorEnv
 from doi_core.plants import SHIPPED
-from doi_train.evaluation import run_cases
+from doi_train.evaluation.runs import run_cases
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FILES = [EXAMPLES / "cart_pole.py", EXAMPLES / "quadrotor.py", EXAMPLES / "robots/small.yaml"]

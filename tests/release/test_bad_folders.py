@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from doi_train.cli import main
-from doi_train.run_folder import open_run
+from doi_train.training.run_folder import open_run
 
 COMMANDS = [
     "export mip --out {}",

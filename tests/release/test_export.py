@@ -9,7 +9,7 @@ from compiled_policy import STRICT, CompiledPolicy
 
 from doi_core import Command, InputError, Policy, State, load_plant
 from doi_core.policy import shipped_policies
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 from doi_core.variables import sample
 from doi_train.c_export import c_source
 from doi_train.network.export import Graph, export, finish

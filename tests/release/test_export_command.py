@@ -11,7 +11,7 @@ import pytest
 from compiled_policy import STRICT
 
 from doi_core import load_plant
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 from doi_train.cli import main
 
 ROOT = Path(__file__).parents[2]

@@ -10,15 +10,15 @@ import doi_train
 from doi_core import Command, InputError, Parameter, Plant, Policy, State, load_plant
 from doi_core.cases import Cases
 from doi_core.plant import Imperfections
-from doi_train.evaluation import run_cases
-from doi_train.methods import METHODS, TAUGHT
+from doi_train.evaluation.runs import run_cases
 from doi_train.network.export import export
 from doi_train.network.loops import Prices
 from doi_train.network.model import Architecture, Network
 from doi_train.rivals.epopt import advantages
 from doi_train.rivals.mpc import Mpc
 from doi_train.rivals.rollouts import Rollouts
-from doi_train.stages.episodes import Episodes
+from doi_train.training.episodes import Episodes
+from doi_train.training.methods import METHODS, TAUGHT
 
 SLIDER = Plant(
     name="slider",

@@ -6,10 +6,10 @@ import pytest
 
 from doi_core.bags import Run
 from doi_core.errors import InputError
-from doi_core.lqr_robot import RobotLqr
-from doi_core.mujoco_simulator import MujocoSimulator
+from doi_core.lqr.robot import RobotLqr
 from doi_core.plants import load_plant
-from doi_core.robot import load_robot
+from doi_core.robot.file import load_robot
+from doi_core.simulation.mujoco_simulator import MujocoSimulator
 from doi_train.commands.identify import main
 from doi_train.identify import logs
 from doi_train.identify.logs import read_log

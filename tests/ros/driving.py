@@ -5,7 +5,7 @@ import numpy as np
 from doi_core.controllers import load_controller
 from doi_core.guidance.pilot import Pilot
 from doi_core.plants import load_plant
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 
 
 class Ride:

@@ -6,9 +6,9 @@ from driving import Ride
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from doi_core.arming import OFF, Arming, Limits, Reason
-from doi_core.course import TARGETS
-from doi_core.robot import load_robot
+from doi_core.guidance.course import TARGETS
+from doi_core.robot.arming import OFF, Arming, Limits, Reason
+from doi_core.robot.file import load_robot
 
 LIMITS = Limits.of(load_robot("mip"))
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from doi_core.errors import InputError
-from doi_core.frames import Pose, planar_pose, quaternion_xyzw, to_goal_frame, wrap
-from doi_core.robot import load_robot
-from doi_core.urdf import robot_urdf
+from doi_core.robot.file import load_robot
+from doi_core.robot.frames import Pose, planar_pose, quaternion_xyzw, to_goal_frame, wrap
+from doi_core.robot.urdf import robot_urdf
 
 POSES = st.builds(Pose, *[st.floats(-20, 20)] * 3)
 

@@ -7,14 +7,14 @@ import pytest
 from driving import Ride
 from figures import FIGURES, follow
 
-from doi_core.arming import OFF
 from doi_core.errors import InputError
-from doi_core.frames import Pose
 from doi_core.guidance.motion import Track
 from doi_core.guidance.orders import REPEAT_TIME, Frames
 from doi_core.guidance.progress import Arrival, Errand, Outcome, Tolerance
 from doi_core.guidance.steering import Velocity
 from doi_core.guidance.tasks import Park
+from doi_core.robot.arming import OFF
+from doi_core.robot.frames import Pose
 
 LOOSE = Tolerance(0.15, 0.15)
 

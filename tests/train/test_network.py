@@ -8,12 +8,12 @@ import torch
 
 from doi_core.compiled import to_lanes
 from doi_core.plants import load_plant
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 from doi_train.network.export import export
 from doi_train.network.loops import Prices, huber, replay
 from doi_train.network.model import Architecture, Network
 from doi_train.network.unroll import Unroll
-from doi_train.stages.episodes import Episodes
+from doi_train.training.episodes import Episodes
 
 
 def test_replay_gradient_matches_torch(thesis):

@@ -15,13 +15,13 @@ from doi_core import Policy
 from doi_core.cases import Cases
 from doi_core.errors import InputError
 from doi_train.cli import main
-from doi_train.evaluation import run_cases
+from doi_train.evaluation.runs import run_cases
 from doi_train.network.model import Architecture
-from doi_train.pipeline import Trainer
-from doi_train.run_folder import open_run
-from doi_train.settings import Settings
 from doi_train.solver import Problem, solve
-from doi_train.stages.oracle import Labels
+from doi_train.training.oracle import Labels
+from doi_train.training.pipeline import Trainer
+from doi_train.training.run_folder import open_run
+from doi_train.training.settings import Settings
 
 QUICK = ["train", "mip-thesis", "--quick", "--out"]
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from doi_core.errors import InputError
 from doi_core.policy import Policy
-from doi_core.robot import SHIPPED
-from doi_core.robot_parameters import THESIS_CONSTANTS, parameters_of
+from doi_core.robot.file import SHIPPED
+from doi_core.robot.parameters import THESIS_CONSTANTS, parameters_of
 from doi_core.variables import Parameter
 
 _SLACK = 0.03  # how far outside its trained range a value may lie, as a share of that range's ends
@@ -35,7 +35,7 @@ class Controller(Protocol):
 def load_controller(policy: str = "", robot: str = "mip", excitation: float = 0.0) -> Controller:
     """`policy` is a shipped name, a path, `lqr`, or empty for the shipped policy of `robot`."""
     if policy == "lqr":  # only this needs CasADi
-        from doi_core.lqr_robot import RobotLqr
+        from doi_core.lqr.robot import RobotLqr
         from doi_core.plants import load_plant
 
         return RobotLqr(load_plant(robot), excitation)

@@ -19,7 +19,7 @@ from doi_core.compiled import compile_function, evaluate, function
 from doi_core.errors import InputError
 from doi_core.plant import Plant
 from doi_core.plants import SHIPPED, load_plant
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 from doi_core.variables import nominal
 
 Info = dict[str, Any]

@@ -10,8 +10,8 @@ from builtin_interfaces.msg import Time
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from doi_core.arming import Arming, Limits, Reason
-from doi_core.robot import Robot
+from doi_core.robot.arming import Arming, Limits, Reason
+from doi_core.robot.file import Robot
 from doi_msgs.msg import Command, State
 from doi_ros import topics
 from doi_ros.diagnostics import ERROR, OK, WARN, Report, publish_diagnostics

@@ -11,8 +11,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
-from doi_core.robot import Robot
-from doi_core.urdf import WHEELS, robot_urdf
+from doi_core.robot.file import Robot
+from doi_core.robot.urdf import WHEELS, robot_urdf
 from doi_ros.poses import orient
 from doi_ros.topics import LATCHED
 

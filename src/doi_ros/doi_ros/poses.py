@@ -2,7 +2,7 @@
 
 from geometry_msgs import msg
 
-from doi_core.frames import Pose, planar_pose, quaternion_xyzw
+from doi_core.robot.frames import Pose, planar_pose, quaternion_xyzw
 
 
 def from_message(pose: msg.Pose) -> Pose:

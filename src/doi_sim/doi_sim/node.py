@@ -8,7 +8,7 @@ from std_srvs.srv import Trigger
 
 from doi_core.errors import InputError
 from doi_core.plants import load_plant
-from doi_core.robot import load_robot
+from doi_core.robot.file import load_robot
 from doi_msgs.srv import Push
 from doi_ros import topics
 from doi_ros.base import MobileBase

@@ -8,7 +8,7 @@ import numpy as np
 
 from doi_core.errors import InputError
 from doi_core.plant import Plant
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 
 FLOOR_TILT = 1.5  # [rad] at which the body lies on the floor
 MAX_PUSH = (3.0, 20.0, 20.0)  # speed [m/s], tilt rate and yaw rate [rad/s]
@@ -21,7 +21,7 @@ def _engine(physics: str) -> type[Simulator]:
         return Simulator
     if find_spec("mujoco") is None:
         raise InputError("physics:=mujoco needs the mujoco package, which ./run --robot leaves out")
-    from doi_core.mujoco_simulator import MujocoSimulator
+    from doi_core.simulation.mujoco_simulator import MujocoSimulator
 
     return MujocoSimulator
 

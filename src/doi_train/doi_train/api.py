@@ -11,9 +11,9 @@ from doi_core.errors import InputError
 from doi_core.plant import Plant
 from doi_core.plants import load_plant
 from doi_core.policy import Policy
-from doi_train.evaluation import run_cases, summarise
-from doi_train.methods import default_folder
-from doi_train.settings import Settings
+from doi_train.evaluation.runs import run_cases, summarise
+from doi_train.training.methods import default_folder
+from doi_train.training.settings import Settings
 
 
 def train(
@@ -29,7 +29,7 @@ def train(
 
     `plant` may be a name or a path. `settings` replace the amounts of work that `quick` chooses.
     """
-    from doi_train.trainers import run_method  # only training waits for torch
+    from doi_train.training.trainers import run_method  # only training waits for torch
 
     plant = _resolved(plant)
     folder = Path(out or default_folder(plant.name, method, quick, seed))

@@ -3,7 +3,7 @@
 from doi_core.errors import InputError
 from doi_core.plant import Plant, Variables
 from doi_core.policy import Policy, PolicyInfo, shipped_policies
-from doi_train.methods import default_folder
+from doi_train.training.methods import default_folder
 
 
 def policy_for(plant: Plant, source: str) -> Policy:

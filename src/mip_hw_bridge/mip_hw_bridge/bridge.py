@@ -3,9 +3,9 @@
 import math
 from collections.abc import Callable
 
-from doi_core.arming import Arming, Reason
 from doi_core.errors import InputError
-from doi_core.robot import Robot
+from doi_core.robot.arming import Arming, Reason
+from doi_core.robot.file import Robot
 from mip_hw_bridge.driver import Driver, Pair, Reading
 from mip_hw_bridge.framed.driver import FramedDriver
 from mip_hw_bridge.port import Port

@@ -7,7 +7,7 @@ from typing import Any
 
 from rclpy.node import Node
 
-from doi_core.robot import load_robot
+from doi_core.robot.file import load_robot
 from doi_ros.base import MobileBase
 from doi_ros.parameters import Parameters
 from doi_ros.running import run_node, wall_timer

@@ -10,13 +10,13 @@ from doi_control.controller.actions import Actions
 from doi_control.controller.inputs import Inputs
 from doi_control.controller.settings import EXCITATION, GOAL_TOPICS, LAMBDA, POLICY, TUNING
 from doi_control.controller.transforms import tf_lookup
-from doi_core.arming import OFF
 from doi_core.controllers import load_controller
 from doi_core.errors import InputError
 from doi_core.guidance.orders import Frames
 from doi_core.guidance.pilot import Pilot
 from doi_core.guidance.progress import Arrival, Tolerance
 from doi_core.guidance.steering import Velocity
+from doi_core.robot.arming import OFF
 from doi_msgs.msg import Command, State, Status
 from doi_ros import poses, topics
 from doi_ros.diagnostics import OK, WARN, Report, publish_diagnostics

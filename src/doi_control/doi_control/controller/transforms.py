@@ -3,8 +3,8 @@
 from rclpy.node import Node
 from rclpy.time import Time
 
-from doi_core.frames import Pose, planar_pose
 from doi_core.guidance.orders import Lookup
+from doi_core.robot.frames import Pose, planar_pose
 
 
 def tf_lookup(node: Node) -> Lookup | None:

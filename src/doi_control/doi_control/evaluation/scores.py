@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from doi_core.arming import FALL_TILT
 from doi_core.bags import Run
 from doi_core.errors import InputError
-from doi_core.frames import to_goal_frame
 from doi_core.metrics import stage_costs
 from doi_core.plants import load_plant
+from doi_core.robot.arming import FALL_TILT
+from doi_core.robot.frames import to_goal_frame
 
 SHORTEST_GOAL = 1.0  # [s] Goals that replace each other sooner are one moving goal.
 

@@ -15,9 +15,9 @@ from std_srvs.srv import Trigger
 
 from doi_control.controller.settings import LAMBDA
 from doi_control.remote.node import Failure, Remote
-from doi_core.course import COURSE
 from doi_core.errors import InputError
-from doi_core.frames import Pose, wrap
+from doi_core.guidance.course import COURSE
+from doi_core.robot.frames import Pose, wrap
 from doi_msgs.action import DriveCourse, DriveToPose
 from doi_msgs.msg import Status
 from doi_msgs.srv import Push

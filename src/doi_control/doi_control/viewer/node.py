@@ -14,7 +14,7 @@ from std_srvs.srv import Trigger
 
 from doi_control.viewer.page import Page, status_line
 from doi_control.viewer.server import LocalServer
-from doi_core.robot import load_robot
+from doi_core.robot.file import load_robot
 from doi_msgs.msg import Command, State, Status
 from doi_msgs.srv import Push
 from doi_ros import topics

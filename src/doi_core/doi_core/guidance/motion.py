@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doi_core.frames import Pose, wrap
+from doi_core.robot.frames import Pose, wrap
 
 MAX_GAP = 0.6  # [s] between two positions of one moving goal
 MAX_SPEED = 1.5  # [m/s]; anything faster is a jump

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from doi_core.errors import InputError
-from doi_core.frames import Pose
 from doi_core.guidance.pilot import Pilot
 from doi_core.guidance.tasks import Task
+from doi_core.robot.frames import Pose
 
 REPEAT_TIME = 3.0  # [s]
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from doi_core.arming import FALL_TILT, OFF
 from doi_core.errors import InputError
-from doi_core.frames import Pose, wrap
 from doi_core.guidance.steering import Cruising, Parking, Velocity
 from doi_core.guidance.tasks import Drive, Follow, Park, Task, Waypoints, stopping_place
+from doi_core.robot.arming import FALL_TILT, OFF
+from doi_core.robot.frames import Pose, wrap
 
 if TYPE_CHECKING:
     from doi_core.controllers import Controller

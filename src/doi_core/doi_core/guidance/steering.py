@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doi_core.frames import Pose, to_goal_frame, wrap
 from doi_core.guidance.motion import Motion
+from doi_core.robot.frames import Pose, to_goal_frame, wrap
 
 _POSITION_GAIN = 1.2  # [1/s]
 _HEADING_GAIN = 3.0  # [1/s]

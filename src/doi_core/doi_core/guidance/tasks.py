@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
-from doi_core.frames import Pose
 from doi_core.guidance.motion import Motion, Track
 from doi_core.guidance.steering import Velocity, pursue
+from doi_core.robot.frames import Pose
 
 VELOCITY_TIMEOUT = 0.5  # [s]
 _BRAKING_TIME = 0.35  # [s]

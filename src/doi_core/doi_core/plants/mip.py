@@ -10,14 +10,14 @@ from typing import Any
 import casadi as ca
 import numpy as np
 
-from doi_core.arming import FALL_TILT
 from doi_core.errors import InputError
 from doi_core.linear import stable_substeps
 from doi_core.plant import Mirror, Named, Plant
 from doi_core.plants.mip_dynamics import GRAVITY, dynamics, loaded_body
 from doi_core.plants.mip_imperfections import DT, IMPERFECTIONS
-from doi_core.robot import load_robot
-from doi_core.robot_parameters import THESIS, THESIS_CONSTANTS, robot_parameters
+from doi_core.robot.arming import FALL_TILT
+from doi_core.robot.file import load_robot
+from doi_core.robot.parameters import THESIS, THESIS_CONSTANTS, robot_parameters
 from doi_core.variables import LAMBDA, Command, Parameter, State
 
 START_TILT = math.pi / 9

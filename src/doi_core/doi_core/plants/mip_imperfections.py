@@ -7,7 +7,7 @@ from typing import Any
 import casadi as ca
 
 from doi_core.plant import Imperfections, Named, Noise, column
-from doi_core.robot import MAX_DELAY
+from doi_core.robot.file import MAX_DELAY
 
 DT = 0.01  # [s]
 _QUEUE = round(MAX_DELAY / DT) + 1

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from doi_core.plants.mip import real_plant
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 
 FLOOR_TILT = 1.45  # [rad] at which the body meets the floor
 HAND_TIME = 0.15  # [s] A hand moves like a critically damped spring with this time constant.

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from transforms3d.euler import euler2mat
 
-from doi_core.arming import GRAVITY
-from doi_core.robot import Robot
+from doi_core.robot.arming import GRAVITY
+from doi_core.robot.file import Robot
 from doi_sim.virtual_teensy.body import Body
 
 GYRO_NOISE = math.radians(0.05)  # [rad/s] RMS of an MPU6050 at rest

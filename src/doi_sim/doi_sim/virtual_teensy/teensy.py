@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from doi_core.errors import InputError
-from doi_core.robot import load_robot
+from doi_core.robot.file import load_robot
 from doi_sim.virtual_teensy.body import Body
 from doi_sim.virtual_teensy.cable import Cable
 from doi_sim.virtual_teensy.electronics import Electronics

@@ -3,7 +3,7 @@
 import math
 import struct
 
-from doi_core.robot import Robot
+from doi_core.robot.file import Robot
 from doi_sim.virtual_teensy.body import Body
 from doi_sim.virtual_teensy.electronics import Electronics
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from doi_core.errors import InputError
 from doi_train.commands.options import parser_for, positive, whole
-from doi_train.methods import METHODS, default_folder
+from doi_train.training.methods import METHODS, default_folder
 
 _ENTRANTS = [*METHODS, "lqr", "mpc"]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from doi_train.commands.options import assignment, parser_for, positive, whole
-from doi_train.methods import default_folder
+from doi_train.training.methods import default_folder
 
 if TYPE_CHECKING:
     from doi_core.cases import Cases
@@ -59,22 +59,22 @@ def main(argv: list[str]) -> int:
 
     from doi_core.plants import load_plant
     from doi_core.policy import Policy
-    from doi_core.simulator import Simulator
-    from doi_train.evaluation import optimal_costs, run_cases, summarise
+    from doi_core.simulation.simulator import Simulator
+    from doi_train.evaluation.runs import optimal_costs, run_cases, summarise
     from doi_train.jobs import executor_for
     from doi_train.policies import chosen_policy, guide_for
     from doi_train.progress import progress_bar
 
     plant, physics = load_plant(args.plant), Simulator
     if args.policy == "lqr":
-        from doi_core.lqr_robot import lqr_for
+        from doi_core.lqr.robot import lqr_for
 
         controller: Controller = lqr_for(plant)
     else:
         controller = chosen_policy(plant, args.plant, args.policy)
     folder = args.out or default_folder(plant.name) / "evaluation"
     if args.physics == "mujoco":
-        from doi_core.mujoco_simulator import MujocoSimulator
+        from doi_core.simulation.mujoco_simulator import MujocoSimulator
 
         physics = MujocoSimulator
     if args.robustness:
@@ -99,7 +99,7 @@ def main(argv: list[str]) -> int:
     text = "\n".join(line.format(summary[key]) for key, line in _LINES.items() if key in summary)
     print(json.dumps({"version": 1, **summary}) if args.json else text, flush=True)
     if args.out or not args.json:
-        from doi_train.plots import draw
+        from doi_train.evaluation.plots import draw
 
         paths = draw(plant, outcomes, cases.parameters[0], folder)
         if not args.json:
@@ -124,7 +124,7 @@ def _cases(plant: "Plant", args: argparse.Namespace) -> "Cases":
 def _robustness(
     plant: "Plant", controller: "Controller", folder: Path, physics: type, seed: int
 ) -> int:
-    from doi_core.lqr_robot import lqr_for
+    from doi_core.lqr.robot import lqr_for
     from doi_train.api import train
     from doi_train.robustness import report_robustness
 

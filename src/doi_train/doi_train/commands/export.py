@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from doi_core.errors import InputError
-from doi_train.methods import default_folder
+from doi_train.training.methods import default_folder
 
 if TYPE_CHECKING:
     from doi_core.policy import Policy
@@ -46,7 +46,7 @@ def _policy(plant: str | None, source: str | None) -> "Policy":
 
     from doi_core.controllers import check_fit
     from doi_core.plants import load_plant
-    from doi_core.robot import SHIPPED
+    from doi_core.robot.file import SHIPPED
     from doi_train.policies import chosen_policy
 
     policy = chosen_policy(load_plant(plant), plant, source)

@@ -40,7 +40,7 @@ def _identify(robot: str, log_path: Path, namespace: str | None, target: Path) -
     from tqdm import tqdm
 
     from doi_core.plants.mip import real_plant
-    from doi_core.robot import EXAMPLE, SHIPPED
+    from doi_core.robot.file import EXAMPLE, SHIPPED
     from doi_train.identify import report
     from doi_train.identify.fit import ROUNDS, fit
     from doi_train.identify.logs import read_log

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from doi_train.commands.options import add_smoothness, parser_for, whole
-from doi_train.methods import METHODS, TAUGHT, command_line, default_folder
+from doi_train.training.methods import METHODS, TAUGHT, command_line, default_folder
 
 if TYPE_CHECKING:
-    from doi_train.run_folder import Record
+    from doi_train.training.run_folder import Record
 
 
 def main(argv: list[str]) -> int:
@@ -43,8 +43,8 @@ def main(argv: list[str]) -> int:
         pilco.train(plant, folder, args.seed, args.trials, args.variant or "fast", line)
     else:
         from doi_train.jobs import executor_for
-        from doi_train.settings import Settings
-        from doi_train.trainers import run_method
+        from doi_train.training.settings import Settings
+        from doi_train.training.trainers import run_method
 
         settings = Settings.quick() if args.quick else Settings.full(plant)
         settings = replace(settings, smoothness=args.smoothness)

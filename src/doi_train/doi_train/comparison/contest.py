@@ -10,10 +10,10 @@ from scipy.optimize import minimize
 from doi_core.cases import Cases
 from doi_core.plant import Plant
 from doi_core.policy import Policy
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 from doi_core.variables import nominal
 from doi_train.comparison.entrants import Entrant
-from doi_train.evaluation import Outcomes, optimal_costs, run_cases
+from doi_train.evaluation.runs import Outcomes, optimal_costs, run_cases
 from doi_train.progress import progress_bar
 
 _TIMED_STEPS = 100

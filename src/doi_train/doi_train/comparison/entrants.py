@@ -9,14 +9,14 @@ from pathlib import Path
 from doi_core.controllers import Controller
 from doi_core.errors import InputError
 from doi_core.files import replacing
-from doi_core.lqr_robot import lqr_for
+from doi_core.lqr.robot import lqr_for
 from doi_core.plant import Plant
 from doi_core.policy import Policy
-from doi_train.methods import METHODS, TAUGHT, command_line, default_folder
 from doi_train.rivals.mpc import Mpc
-from doi_train.run_folder import Record
-from doi_train.settings import Settings
-from doi_train.trainers import run_method
+from doi_train.training.methods import METHODS, TAUGHT, command_line, default_folder
+from doi_train.training.run_folder import Record
+from doi_train.training.settings import Settings
+from doi_train.training.trainers import run_method
 
 _SHARED_STAGES = "solve-*.npz", "fit-*.npz", "tune-*.npz", "doi.npz"
 

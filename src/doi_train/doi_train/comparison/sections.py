@@ -10,7 +10,7 @@ from doi_core.policy import Policy
 from doi_train.comparison.contest import Contest, Result
 from doi_train.comparison.report import Picture, Section, Table
 from doi_train.comparison.statistics import mean_interval, ratio_interval, share_interval
-from doi_train.run_folder import Record
+from doi_train.training.run_folder import Record
 
 _BINS = 4
 _ORACLE_STAGES = "fit-", "tune-"

@@ -10,13 +10,13 @@ from doi_train.comparison.contest import Contest
 from doi_train.comparison.entrants import Workshop
 from doi_train.comparison.report import Picture, Section, Table
 from doi_train.comparison.statistics import ratio_interval
-from doi_train.evaluation import run_cases
-from doi_train.methods import default_folder
+from doi_train.evaluation.runs import run_cases
 from doi_train.network.export import export
 from doi_train.network.model import Architecture
-from doi_train.pipeline import Trainer
-from doi_train.run_folder import open_run
-from doi_train.stages.oracle import fit
+from doi_train.training.methods import default_folder
+from doi_train.training.oracle import fit
+from doi_train.training.pipeline import Trainer
+from doi_train.training.run_folder import open_run
 
 _LENGTHS = 0.1, 0.3, 1.0  # of a fit, as shares of the usual one
 _STARTS = 2

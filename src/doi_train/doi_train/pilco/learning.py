@@ -11,13 +11,13 @@ from doi_core.errors import InputError
 from doi_core.metrics import of_states
 from doi_core.plant import Plant
 from doi_core.policy import Policy
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 from doi_train.pilco.export import export
 from doi_train.pilco.radial import RadialPolicy
 from doi_train.pilco.search import VARIANTS
 from doi_train.pilco.task import Settings, Task, Trial
 from doi_train.progress import Progress
-from doi_train.run_folder import Record, RunFolder, open_run
+from doi_train.training.run_folder import Record, RunFolder, open_run
 
 _LEAST_STEPS = 5  # of a trial, even if the plant fails at once
 _MOST_TRIALS = 24  # unless the user asks for more

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from doi_train.pilco.stepping import Stepper
-from doi_train.riccati import tracking_gains
+from doi_train.solver.riccati import tracking_gains
 
 _DURATIONS = (0.3, 0.4, 0.5)  # as shares of a trial
 _GUESSES, _ITERATIONS, _MOST_KNOTS = 8, 60, 32

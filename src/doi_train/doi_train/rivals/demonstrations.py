@@ -15,11 +15,11 @@ from doi_train.network.loops import Prices, replay
 from doi_train.network.model import Architecture, Network
 from doi_train.network.optimiser import Optimiser
 from doi_train.network.unroll import Unroll
-from doi_train.pipeline import Trainer
 from doi_train.progress import Progress
 from doi_train.rivals.rollouts import Rollouts
-from doi_train.stages import imitation
-from doi_train.stages.episodes import Episodes
+from doi_train.training import imitation
+from doi_train.training.episodes import Episodes
+from doi_train.training.pipeline import Trainer
 
 _EPISODES, _EPOCHS_A_ROUND, _ERROR_POINTS = 128, 5, 4096
 

@@ -10,10 +10,10 @@ from doi_core.metrics import of_states
 from doi_core.variables import nominal
 from doi_train.network.model import Architecture, Network
 from doi_train.network.optimiser import Optimiser
-from doi_train.pipeline import Trainer
 from doi_train.rivals.parts import Part, State, in_parts, is_quick
 from doi_train.rivals.rollouts import Rollouts, plain_prices
-from doi_train.stages.episodes import Episodes
+from doi_train.training.episodes import Episodes
+from doi_train.training.pipeline import Trainer
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from doi_train.network.model import Network
-from doi_train.pipeline import Candidate, Trainer
 from doi_train.progress import Progress
-from doi_train.run_folder import Record
-from doi_train.settings import Settings
-from doi_train.stages.refine import validate
+from doi_train.training.pipeline import Candidate, Trainer
+from doi_train.training.refine import validate
+from doi_train.training.run_folder import Record
+from doi_train.training.settings import Settings
 
 State = list[np.ndarray]
 """The policy's weights, then whatever else the method carries from part to part."""

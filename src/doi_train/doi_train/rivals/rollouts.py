@@ -15,7 +15,7 @@ from doi_train.network import dense
 from doi_train.network.dense import LANES
 from doi_train.network.loops import Prices, closed_loop
 from doi_train.network.model import Architecture
-from doi_train.stages.refine import prices_for
+from doi_train.training.refine import prices_for
 
 
 def plain_prices(plant: Plant) -> Prices:

@@ -15,7 +15,7 @@ from tqdm import tqdm
 from doi_core.controllers import Controller
 from doi_core.files import replacing
 from doi_core.plant import Plant
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 from doi_train.robustness.plots import plot_sweeps
 from doi_train.robustness.sweeps import LEVELS, MOST_COST, MOST_LOST, Ray, sweep
 from doi_train.robustness.trials import Outcomes, run_trials

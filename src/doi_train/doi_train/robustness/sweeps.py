@@ -8,7 +8,7 @@ import numpy as np
 from doi_core.controllers import Controller
 from doi_core.linear import linearise
 from doi_core.plant import Plant
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 from doi_core.variables import Parameter
 from doi_train.robustness.trials import run_trials, takes_pushes
 

@@ -8,7 +8,7 @@ from doi_core.compiled import compile_function, evaluate, function
 from doi_core.controllers import Controller
 from doi_core.metrics import arrivals, goal_offsets
 from doi_core.plant import Plant, named
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 from doi_core.variables import nominal
 
 EPISODES = 2  # the length of a run, in the plant's episodes

@@ -9,7 +9,7 @@ from doi_core.compiled import compile_function, evaluate
 from doi_core.metrics import goal_offsets
 from doi_core.plant import Plant, Variables
 from doi_core.policy import Policy
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 
 _MISLED_SHARE = 0.25  # of the horizon
 

@@ -12,17 +12,18 @@ from doi_core.cases import Cases
 from doi_core.files import replacing
 from doi_core.plant import Plant
 from doi_core.policy import Policy
-from doi_train import pilco, pipeline
+from doi_train import pilco
 from doi_train.comparison.report import Picture, Section, Table, publish
 from doi_train.comparison.statistics import share_interval
 from doi_train.pilco.export import export
 from doi_train.pilco.task import PRESETS
 from doi_train.progress import progress_bar
-from doi_train.run_folder import open_run
-from doi_train.settings import Settings
 from doi_train.swing_up import integrators, tracking
 from doi_train.swing_up.scoring import judge, nominal_cases, score, with_parameter_error
 from doi_train.swing_up.trajectory import ALPHA, BETA, Trajectory, swing_up
+from doi_train.training import pipeline
+from doi_train.training.run_folder import open_run
+from doi_train.training.settings import Settings
 
 _LAWS = {
     "open loop": tracking.open_loop,

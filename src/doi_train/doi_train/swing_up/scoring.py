@@ -9,7 +9,7 @@ from doi_core.cases import Cases
 from doi_core.metrics import of_states
 from doi_core.plant import Plant
 from doi_core.policy import Policy
-from doi_train.evaluation import run_cases
+from doi_train.evaluation.runs import run_cases
 
 DEADLINE, END = 5.0, 10.0  # [s]
 

@@ -11,7 +11,7 @@ from doi_core.compiled import function
 from doi_core.plant import Plant
 from doi_core.policy import Policy
 from doi_train.network.export import Graph, finish
-from doi_train.riccati import tracking_gains
+from doi_train.solver.riccati import tracking_gains
 from doi_train.swing_up.trajectory import Trajectory
 
 _Q, _R = np.diag([10.0, 10, 10, 1, 1, 1]), np.array([[1.0]])

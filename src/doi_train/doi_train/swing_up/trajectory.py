@@ -9,7 +9,7 @@ import numpy as np
 from doi_core.errors import InputError
 from doi_core.plant import Named, Plant
 from doi_core.plants.double_pendulum import HANGING
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 from doi_core.variables import Parameter
 from doi_train.solver import Problem, Solver
 

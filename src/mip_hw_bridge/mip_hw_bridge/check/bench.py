@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from doi_core.robot import Robot
-from doi_core.wiring import Wiring
+from doi_core.robot.file import Robot
+from doi_core.robot.wiring import Wiring
 from mip_hw_bridge.bridge import make_link
 from mip_hw_bridge.check.console import Console
 from mip_hw_bridge.driver import Pair, Reading

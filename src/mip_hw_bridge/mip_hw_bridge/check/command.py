@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from doi_core.errors import InputError
-from doi_core.robot import SHIPPED, load_robot
+from doi_core.robot.file import SHIPPED, load_robot
 from mip_hw_bridge.check.bench import MAX_DUTY, Bench, Stop
 from mip_hw_bridge.check.console import Console
 from mip_hw_bridge.check.motors import check_motors

@@ -2,7 +2,7 @@
 
 import math
 
-from doi_core.robot import Robot
+from doi_core.robot.file import Robot
 from mip_hw_bridge.driver import Pair, State, Vector
 from mip_hw_bridge.estimator.gyro_bias import GyroBias
 from mip_hw_bridge.estimator.tilt import TiltFilter, tilt_at_rest

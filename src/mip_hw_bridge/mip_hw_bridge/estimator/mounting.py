@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from doi_core.arming import GRAVITY
-from doi_core.wiring import Wiring
+from doi_core.robot.arming import GRAVITY
+from doi_core.robot.wiring import Wiring
 from mip_hw_bridge.driver import Pair, Vector
 
 PIN_VOLTS_PER_COUNT = 3.3 / 4095

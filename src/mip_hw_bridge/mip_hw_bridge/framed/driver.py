@@ -3,7 +3,7 @@
 import math
 from collections import Counter, deque
 
-from doi_core.robot import Robot
+from doi_core.robot.file import Robot
 from mip_hw_bridge.driver import PATIENCE, TICK, Pair, Reading
 from mip_hw_bridge.estimator.estimator import Estimator
 from mip_hw_bridge.estimator.mounting import Mounting

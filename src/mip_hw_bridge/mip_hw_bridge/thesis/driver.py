@@ -3,7 +3,7 @@
 import math
 from collections import Counter, deque
 
-from doi_core.robot import Robot
+from doi_core.robot.file import Robot
 from mip_hw_bridge.driver import PATIENCE, TICK, Pair, Reading, State
 from mip_hw_bridge.thesis.frames import FULL_VOLTS, OPENING, StateParser, encode
 from mip_hw_bridge.thesis.odometry import SILENCE, ContinuousPose

@@ -3,8 +3,8 @@
 import math
 from pathlib import Path
 
-from doi_core.quantities import Quantity
-from doi_core.robot import MAX_DELAY, Robot, load_robot
+from doi_core.robot.file import MAX_DELAY, Robot, load_robot
+from doi_core.robot.quantities import Quantity
 from doi_core.variables import Parameter
 
 # Table 5.1 of the thesis, with the inertias as printed.

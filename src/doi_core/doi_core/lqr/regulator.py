@@ -21,7 +21,7 @@ Matrices = tuple[np.ndarray, np.ndarray]
 class Lqr:
     """The controller that is optimal close to the goal, for the nominal plant and its own cost.
 
-    A robot on wheels cannot move sideways, so it has none. It takes `lqr_robot.RobotLqr`.
+    A robot on wheels cannot move sideways, so it has none. It takes `robot.RobotLqr`.
     """
 
     reach = math.inf

@@ -15,7 +15,7 @@ from doi_core.files import replacing
 from doi_core.metrics import arrivals, end_errors, goal_offsets
 from doi_core.plant import Plant
 from doi_core.policy import Policy
-from doi_core.simulator import Simulator
+from doi_core.simulation.simulator import Simulator
 from doi_train.jobs import run_jobs
 from doi_train.progress import Progress, progress_bar, silent
 from doi_train.solver import Problem, solve

@@ -15,12 +15,12 @@ from doi_core.policy import Policy
 from doi_train.network.export import export
 from doi_train.network.model import Architecture, Network
 from doi_train.progress import Progress
-from doi_train.run_folder import Record, RunFolder, open_run
-from doi_train.settings import Settings
 from doi_train.solver import Problem, solve
-from doi_train.stages.imitation import imitate
-from doi_train.stages.oracle import Labels, fit
-from doi_train.stages.refine import refine, validate
+from doi_train.training.imitation import imitate
+from doi_train.training.oracle import Labels, fit
+from doi_train.training.refine import refine, validate
+from doi_train.training.run_folder import Record, RunFolder, open_run
+from doi_train.training.settings import Settings
 
 _ITERATIONS = 100  # a start that needs more is rarely the best
 _TUNE_RATE = 5e-4

@@ -9,13 +9,13 @@ import numpy as np
 from doi_core.errors import InputError
 from doi_core.plant import Plant
 from doi_core.policy import Policy
-from doi_train import pipeline
 from doi_train.network.export import export
 from doi_train.network.model import Architecture, Network
-from doi_train.pipeline import Trainer
 from doi_train.rivals import demonstrations, epopt, evolution
-from doi_train.run_folder import Record
-from doi_train.settings import Settings
+from doi_train.training import pipeline
+from doi_train.training.pipeline import Trainer
+from doi_train.training.run_folder import Record
+from doi_train.training.settings import Settings
 
 _TRAINERS: dict[str, Callable[[Trainer], Network]] = {
     "doi": Trainer.doi,

@@ -7,9 +7,7 @@ from numpy.typing import ArrayLike
 
 from doi_core.controllers import Controller
 from doi_core.errors import InputError
-from doi_core.frames import wrap
-from doi_core.lqr import Lqr
-from doi_core.lqr_design import (
+from doi_core.lqr.design import (
     ALONG,
     KEPT,
     SPEED,
@@ -18,9 +16,11 @@ from doi_core.lqr_design import (
     momentum_weights,
     robot_gain,
 )
+from doi_core.lqr.regulator import Lqr
 from doi_core.plant import Plant
 from doi_core.plants.mip import STATES
-from doi_core.robot_parameters import THESIS_CONSTANTS
+from doi_core.robot.frames import wrap
+from doi_core.robot.parameters import THESIS_CONSTANTS
 
 CRUISE_SPEED = 0.35  # [m/s]
 _TURN_DUTY = 0.08  # the most that it steers with, beyond what frees the gearboxes

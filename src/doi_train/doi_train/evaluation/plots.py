@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from doi_core.files import replacing
 from doi_core.plant import Plant, Variables
-from doi_train.evaluation import Outcomes
+from doi_train.evaluation.runs import Outcomes
 
 
 def draw(plant: Plant, outcomes: Outcomes, parameters: np.ndarray, folder: Path) -> list[Path]:
@@ -21,7 +21,7 @@ def draw(plant: Plant, outcomes: Outcomes, parameters: np.ndarray, folder: Path)
             figure.savefig(file, format="png", dpi=100)
     paths = [folder / f"{name}.png" for name in figures]
     if plant.sketch is not None:
-        from doi_train.animation import animate
+        from doi_train.evaluation.animation import animate
 
         paths.append(folder / "animation.gif")
         animate(plant, outcomes.states[0], parameters, paths[-1])

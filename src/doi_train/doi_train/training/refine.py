@@ -8,7 +8,7 @@ from doi_train.network.loops import Prices
 from doi_train.network.model import Network
 from doi_train.network.optimiser import Optimiser
 from doi_train.progress import Progress, silent
-from doi_train.stages.episodes import Episodes
+from doi_train.training.episodes import Episodes
 
 
 def prices_for(plant: Plant) -> Prices:

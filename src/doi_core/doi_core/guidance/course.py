@@ -1,6 +1,6 @@
 """The thesis's ten-goal course (5.15, A.3): out to each goal and back, 220 s in all."""
 
-from doi_core.frames import Pose
+from doi_core.robot.frames import Pose
 
 SECONDS_EACH = 10.0
 

@@ -9,15 +9,15 @@ from doi_core.compiled import Program, compile_function, from_lanes, function, l
 from doi_core.errors import InputError
 from doi_core.plant import Named, Noise, Plant, column, named
 from doi_core.plants.mip_dynamics import wheel_torque
-from doi_core.robot_parameters import THESIS_CONSTANTS
-from doi_core.simulator import Simulator
+from doi_core.robot.parameters import THESIS_CONSTANTS
+from doi_core.simulation.simulator import Simulator
 
 try:
     import mujoco
 except ModuleNotFoundError:
     raise InputError("MuJoCo is not installed. Use ./run without --robot.") from None
 
-from doi_core.mujoco_model import GRIP, LEFT, RIGHT, TILT, YAW, X, Y, robot_model
+from doi_core.simulation.mujoco_model import GRIP, LEFT, RIGHT, TILT, YAW, X, Y, robot_model
 
 _LEAST_SUBSTEPS = 10
 _EULER_PER_RK4 = 3  # MuJoCo's steps for each of the plant's, to resolve the gearbox's friction

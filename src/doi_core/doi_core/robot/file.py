@@ -11,11 +11,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, Val
 from pydantic import model_validator as validator
 
 from doi_core.errors import InputError
-from doi_core.quantities import Measure, Quantity
-from doi_core.wiring import Wiring
+from doi_core.robot.quantities import Measure, Quantity
+from doi_core.robot.wiring import Wiring
 
 SHIPPED = ("mip", "mip-thesis")
-EXAMPLE = Path(__file__).parent / "robots" / "mip.yaml"
+EXAMPLE = Path(__file__).with_name("mip.yaml")
 MAX_FILE_BYTES = 65_536
 _MAX_DEPTH = 10
 MAX_DELAY = 0.09  # [s]

@@ -17,7 +17,7 @@ from enum import Enum
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from doi_core.robot import Robot
+    from doi_core.robot.file import Robot
 
 FALL_TILT = 1.3  # [rad]
 GRAVITY = 9.81  # [m/s²]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from doi_core.quantities import Measure
+from doi_core.robot.quantities import Measure
 
 
 def _signed(axis: object) -> object:

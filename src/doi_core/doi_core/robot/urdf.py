@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 if TYPE_CHECKING:
-    from doi_core.robot import Robot
+    from doi_core.robot.file import Robot
 
 WHEELS = {"left_wheel": 1, "right_wheel": -1}  # and the side of each, along y
 

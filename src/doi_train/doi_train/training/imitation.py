@@ -14,7 +14,7 @@ from doi_train.network.model import Network
 from doi_train.network.optimiser import Optimiser
 from doi_train.network.unroll import Unroll
 from doi_train.progress import Progress, silent
-from doi_train.stages.episodes import Episodes
+from doi_train.training.episodes import Episodes
 
 DISTURBANCE = 0.003  # of each state's scale, at each step
 _EPISODES, TRUNCATION, _SEQUENCES, UPDATES_AN_EPOCH = 128, 50, 64, 20

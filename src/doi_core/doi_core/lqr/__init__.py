@@ -1,0 +1,1 @@
+"""Linear-quadratic regulators: one for any plant, and one that drives a robot."""

@@ -1,0 +1,1 @@
+"""The balancing robot as a thing: its file, parameters, frames, URDF and arming."""

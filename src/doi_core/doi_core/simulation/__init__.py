@@ -1,0 +1,1 @@
+"""Stepping plants: by their own equations, or by MuJoCo's."""

@@ -1,1 +1,0 @@
-"""The stages of training, in order: oracle, imitation (DOI), refinement."""

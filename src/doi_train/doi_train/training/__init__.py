@@ -1,0 +1,1 @@
+"""From a plant to a policy. `pipeline` runs the stages in order: oracle, imitation, refine."""
