@@ -19,7 +19,9 @@ def read(tmp_path, text):
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace(",", ";"),
+        CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t"),
+        CLEAN.replace("friction", "Friction (Nm)").replace("x,", "x [m],"),
         CLEAN.replace(",", " , "),
         "My cases\n\n" + CLEAN.upper() + ",,,\n# the end\n",
         CLEAN.replace("tilt_rate", '"Tilt rate"').replace("-1", "\N{MINUS SIGN}1"),
@@ -35,16 +37,17 @@ def test_files_as_people_save_them(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace("speed", "v"), "lacks the columns speed"),
+        (CLEAN.replace("speed", "v"), "no column speed"),
         (CLEAN.replace("friction", "fricton"), "'fricton'. Name it 'friction'"),
-        (CLEAN.replace("friction", "friction [Nm]"), "Name it 'friction'"),
+        (CLEAN.replace("friction", "friction [mN m]"), "is in mN m. Give it in N m"),
         (CLEAN.replace("note", "x"), "two columns named 'x'"),
-        (CLEAN.replace(",", ";").replace(".", ","), "line 2: tilt is '0,1'"),
-        (CLEAN.replace("0.1", "0,1"), "line 2, has 11 values for 10"),
+        (CLEAN.replace(",", "\t").replace("0.1", "1,100"), "line 2: tilt is '1,100'"),
+        (CLEAN.replace("0.1", ""), "line 2: tilt is ''"),
+        (CLEAN.replace("0.1", "0,1"), "line 2 has 11 values for 10"),
         (CLEAN.replace("0.1", "nan"), "finite"),
         (CLEAN.replace("0.5", "2"), "lambda is 2. Use a number from -1 to 1"),
-        (CLEAN.splitlines()[0], "no cases"),
-        ("", "no header"),
+        (CLEAN.splitlines()[0], "no rows"),
+        ("", "A header must name x, y"),
     ],
 )
 def test_mistakes_are_named(tmp_path, text, message):

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
+from doi_core.constants import GRAVITY
 from doi_core.errors import InputError
 from doi_core.metrics import end_errors, stage_costs
 from doi_core.plants import load_plant
-from doi_core.plants.mip_dynamics import GRAVITY, accelerations
+from doi_core.plants.mip_dynamics import accelerations
 from doi_core.robot.parameters import THESIS, THESIS_CONSTANTS
 from doi_core.simulation.simulator import Simulator
 

@@ -14,7 +14,10 @@ def test_the_shipped_policy_swings_up_over_the_whole_range():
     assert score(plant, Policy.load("double-pendulum"), cases).success >= 0.95
 
 
-def test_compare_reports_every_method_and_its_policies_can_be_evaluated(tmp_path, capsys):
+def test_compare_reports_every_method_and_its_policies_can_be_evaluated(
+    tmp_path, capsys, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
     assert main(["compare", "double-pendulum", "--quick", "--out", str(tmp_path)]) == 0
     summary = capsys.readouterr().out.split("\n\n")[0].splitlines()
     rows = dict(line.split("  ", 1) for line in summary[2:7])

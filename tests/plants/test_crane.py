@@ -10,7 +10,8 @@ from doi_core.cases import Cases
 from doi_core.checks import checked
 from doi_core.plant import named
 from doi_core.simulation.simulator import Simulator
-from doi_train.evaluation.runs import optimal_costs, run_cases
+from doi_train.evaluation.optimum import optimal_costs
+from doi_train.evaluation.runs import run_cases
 
 CRANE = load_plant("crane")
 FLOOR = 300 * 4 * math.log(2)

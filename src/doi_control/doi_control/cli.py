@@ -6,7 +6,7 @@ import signal
 import sys
 from importlib import import_module
 
-from doi_core.errors import InputError
+from doi_core.errors import InputError, reader_gone
 
 # These parse their own arguments.
 _MODULES = {
@@ -72,6 +72,8 @@ def main(argv: list[str] | None = None) -> int:
         arguments = _parser().parse_args(argv)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too brakes
         return import_module("doi_control.remote.command").run(arguments)
+    except BrokenPipeError:
+        return reader_gone()
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

@@ -15,8 +15,9 @@ from gymnasium.vector.utils import batch_space
 
 from doi_core.cases import Cases
 from doi_core.checks import checked
-from doi_core.compiled import compile_function, evaluate, function
+from doi_core.compiled import evaluate
 from doi_core.errors import InputError
+from doi_core.metrics import judge
 from doi_core.plant import Plant
 from doi_core.plants import SHIPPED, load_plant
 from doi_core.simulation.simulator import Simulator
@@ -52,9 +53,7 @@ class PlantVectorEnv(VectorEnv):
         self.single_action_space = Box(-1, 1, (len(plant.commands),))
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        x, u, _, k = plant.symbols()
-        outputs = [plant.stage_cost(x, u, k), plant.of_state(plant.failed)(x)]
-        self._judge = compile_function(function([x, u, k], outputs))
+        self._judge = judge(plant)
         self._simulator: Simulator | None = None
         self._knobs = self._draw(np.random.default_rng(0), num_envs).knobs
         self._ages, self._ended = np.zeros(num_envs, int), np.zeros(num_envs, bool)

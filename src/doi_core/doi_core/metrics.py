@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from doi_core.compiled import compile_function, evaluate, function
+from doi_core.compiled import Kernel, compile_function, evaluate, function
 from doi_core.plant import Named, Plant
 from doi_core.variables import nominal, with_values
 
@@ -21,6 +21,13 @@ def stage_costs(
     knobs = with_values(plant.knobs, nominal(plant.knobs, len(states)), {"lambda": lam})
     state_cost, command_cost = evaluate(kernel, states, commands, knobs)
     return state_cost[:, 0], command_cost[:, 0]
+
+
+def judge(plant: Plant) -> Kernel:
+    """(x, u, k) -> the step's cost, and whether x has failed."""
+    x, u, _, k = plant.symbols()
+    outputs = [plant.stage_cost(x, u, k), plant.of_state(plant.failed)(x)]
+    return compile_function(function([x, u, k], outputs))
 
 
 def of_states(plant: Plant, expression: Callable[[Named], Any], states: np.ndarray) -> np.ndarray:

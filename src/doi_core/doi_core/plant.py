@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from types import SimpleNamespace
 from typing import Any
@@ -36,6 +36,13 @@ def scaled(states: Sequence[State], x: Named) -> list[Any]:
     values = [(state, getattr(x, state.name)) for state in states]
     waves = [wave(v) for state, v in values if state.angle for wave in (ca.sin, ca.cos)]
     return [v / state.scale for state, v in values if not state.angle] + waves
+
+
+def _distance(states: Sequence[State], x: Named) -> Any:
+    """Of the observed states from zero, in their scales. Unlike a square, it counts when small."""
+    values = [(state, getattr(x, state.name)) for state in states if state.observed]
+    squares = [2 - 2 * ca.cos(v) if state.angle else (v / state.scale) ** 2 for state, v in values]
+    return ca.sqrt(sum(squares) + 0.02**2) - 0.02
 
 
 class Noise:
@@ -95,13 +102,15 @@ class Plant:
     end_at_goal: whether optimal trajectories must end in the origin.
     failed(x): true where an episode is lost, as by a fall.
     features(x): network inputs of size about 1. By default the scaled states.
-    parking(x): a cost added while refining a policy, for what `cost` barely charges.
+    parking(x): a cost added late in each episode while refining a policy, for what `cost` barely
+        charges. By default the scaled distance from the goal, at a price that suits `cost`.
     urgency(k): a factor on `parking`, for knobs that would make it cheaper never to arrive.
     caution(x): a cost added while refining a policy, for coming close to failing.
     arrived(x): true where the goal counts as reached. By default, within 10% of each scale.
     sketch(x, p): a chain of points (distance, height) in metres, to draw in animations.
     pose: the states that jump when a new goal is set.
     reach: the distance from the goal that `starts` cover, if the plant has such a thing.
+    hardening: wider ranges (low, high) for some parameters, from which only training draws.
     """
 
     name: str
@@ -120,7 +129,7 @@ class Plant:
     end_at_goal: bool = False
     failed: Callable[[Named], Any] = lambda x: 0
     features: Callable[[Named], Sequence[Any]] | None = None
-    parking: Callable[[Named], Any] = lambda x: 0
+    parking: Callable[[Named], Any] | None = None
     urgency: Callable[[Named], Any] = lambda k: 1
     caution: Callable[[Named], Any] = lambda x: 0
     arrived: Callable[[Named], Any] | None = None
@@ -129,6 +138,7 @@ class Plant:
     pose: tuple[str, ...] = ()
     reach: float | None = None
     imperfections: Imperfections | None = None
+    hardening: Mapping[str, tuple[float, float]] = field(default_factory=dict, hash=False)
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle the definition, without what was derived from it."""
@@ -143,6 +153,16 @@ class Plant:
     @cached_property
     def ideal(self) -> "Plant":
         return replace(self, imperfections=None) if self.imperfections else self
+
+    @cached_property
+    def hardened(self) -> "Plant":
+        """With the ranges that training draws from."""
+        ranges = [self.hardening.get(p.name, (p.low, p.high)) for p in self.parameters]
+        widened = (
+            replace(p, low=low, high=high)
+            for p, (low, high) in zip(self.parameters, ranges, strict=True)
+        )
+        return replace(self, parameters=tuple(widened), hardening={}) if self.hardening else self
 
     @cached_property
     def derivative(self) -> ca.Function:
@@ -178,7 +198,8 @@ class Plant:
     def parking_cost(self) -> ca.Function:
         """(x, k) -> `parking` times `urgency`."""
         x, _, _, k = self.symbols()
-        cost = self.parking(named(self.states, x)) * self.urgency(named(self.knobs, k))
+        parking = self.parking or partial(_distance, self.states)
+        cost = parking(named(self.states, x)) * self.urgency(named(self.knobs, k))
         return function([x, k], [cost])
 
     def of_state(self, expression: Callable[[Named], Any]) -> ca.Function:

@@ -117,7 +117,12 @@ class Policy:
             ) from None
         if len(model) > MAX_FILE_BYTES:
             raise InputError(f"{path} is over {MAX_FILE_BYTES >> 20} MB, the limit for a policy.")
-        return cls(model, str(path))
+        policy = cls(model, str(path))
+        info, memory = policy.info, policy.initial_memory()
+        at_goal = np.zeros((1, len(info.states))), memory, nominal(info.knobs, 1)
+        if not np.isfinite(np.hstack(policy.run(*at_goal, nominal(info.parameters, 1)))).all():
+            raise InputError(f"{path} is damaged: its answer at the goal is not a finite number.")
+        return policy
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Policy, (self.model,)

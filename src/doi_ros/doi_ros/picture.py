@@ -45,7 +45,7 @@ class Picture:
         self._joints_out = node.create_publisher(JointState, "joint_states", 10)
         self._transforms_out = node.create_publisher(TFMessage, "/tf", 100)
 
-        fixed = [_transform(base, f"{prefix}imu_link")]
+        fixed = [_transform(base, f"{prefix}imu_link", z=robot.hardware.imu_height)]
         if map_is_odom:
             fixed.append(_transform("map", odom))
         node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=fixed))

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from doi_train.api import evaluate, train
+    from doi_train.api import Settings, evaluate, train
 
-__all__ = ["evaluate", "train"]
+__all__ = ["Settings", "evaluate", "train"]
 
 
 def __getattr__(name: str) -> Any:

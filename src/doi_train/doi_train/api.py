@@ -29,12 +29,21 @@ def train(
 
     `plant` may be a name or a path. `settings` replace the amounts of work that `quick` chooses.
     """
-    from doi_train.training.trainers import run_method  # only training waits for torch
-
     plant = _resolved(plant)
     folder = Path(out or default_folder(plant.name, method, quick, seed))
-    settings = settings or (Settings.quick() if quick else Settings.full(plant))
-    line = f"doi_train.train({plant.name!r}, method={method!r}, seed={seed}, settings={settings})"
+    call = f"doi_train.train({plant.name!r}, method={method!r}, seed={seed}"
+    if method == "pilco":
+        from doi_train import pilco  # only training waits for torch
+
+        if settings is not None:
+            raise InputError("PILCO has settings of its own. Give them to doi_train.pilco.train.")
+        line, amounts = f"{call}, quick={quick})", pilco.Settings.of(plant, quick)
+        return pilco.train(plant, folder, seed, command_line=line, settings=amounts)
+
+    from doi_train.training.trainers import run_method
+
+    settings = settings or Settings.of(plant, quick)
+    line = f"{call}, settings={settings})"
     return run_method(plant, method, folder, settings, seed, None, line)[0]
 
 

@@ -4,7 +4,7 @@ import argparse
 import importlib
 import sys
 
-from doi_core.errors import InputError
+from doi_core.errors import InputError, reader_gone
 
 COMMANDS = {
     "train": "train a controller for a plant",
@@ -24,7 +24,11 @@ def main(argv: list[str] | None = None) -> int:
         commands.add_parser(name, help=description, add_help=False)
     command = parser.parse_args(argv[:1]).command
     try:
-        return int(importlib.import_module(f"doi_train.commands.{command}").main(argv[1:]))
+        status = int(importlib.import_module(f"doi_train.commands.{command}").main(argv[1:]))
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        return reader_gone()
     except (InputError, OSError) as error:
         print(f"doi {command}: {error}", file=sys.stderr)
         return 2

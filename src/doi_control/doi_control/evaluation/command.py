@@ -97,25 +97,11 @@ def _names(paths: Sequence[Path]) -> list[str]:
 
 
 def _print_tables(evaluations: Sequence[Evaluation]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
-
     from doi_control.evaluation import tables
 
-    console = Console(markup=False, emoji=False, highlight=False)
-    if not console.is_terminal:
-        console.width = 1000
     shown = [table for e in evaluations for table in tables.details(e, MAX_ROWS)]
     for table in (*shown, tables.comparison(evaluations)):
-        columns = [Column(name, justify="right", overflow="fold") for name in table.header]
-        columns[0].justify = "left"
-        grid = Table(*columns, box=box.SIMPLE_HEAD, padding=0, show_edge=False)
-        for row in table.rows:
-            grid.add_row(*row)
-        console.print(table.title, style="bold")
-        console.print(grid)
-        console.print(f"and {table.left_out} more, in goals.csv or --json\n" * bool(table.left_out))
+        table.show()
 
 
 def _write_files(folder: Path, evaluations: Sequence[Evaluation], settings: Settings) -> None:

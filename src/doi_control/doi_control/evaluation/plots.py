@@ -1,6 +1,5 @@
-"""A run's path and time plots, as SVG."""
+"""A run's path and time plots."""
 
-import io
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +12,7 @@ MAX_POINTS = 3000  # of a line
 MAX_ARROWS = 200
 
 
-def paths(evaluations: Sequence[Evaluation]) -> bytes:
+def paths(evaluations: Sequence[Evaluation]) -> Figure:
     """Every run seen from above, with an arrow for each goal."""
     figure = Figure((7, 5.5), layout="constrained")
     axes = figure.subplots()
@@ -29,10 +28,10 @@ def paths(evaluations: Sequence[Evaluation]) -> bytes:
     axes.set(xlabel="x [m]", ylabel="y [m]")
     axes.axis("equal")
     axes.grid(alpha=0.3)
-    return _svg(figure)
+    return figure
 
 
-def timeline(evaluation: Evaluation) -> bytes:
+def timeline(evaluation: Evaluation) -> Figure:
     """Pose against goal, tilt, speed, commands and λ. Disarmed time is shaded."""
     run = evaluation.run
     x, y, yaw, tilt, _, speed, _ = run.states.T
@@ -64,7 +63,7 @@ def timeline(evaluation: Evaluation) -> bytes:
         axes.margins(x=0)
         axes.grid(alpha=0.3)
     column[-1].set(xlabel="time [s]", ylim=(-1.1, 1.1))
-    return _svg(figure)
+    return figure
 
 
 def _thin(times: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -76,9 +75,3 @@ def _thin(times: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray
     ends = np.r_[starts[1:], len(times)] - 1
     pairs = np.where(values[starts] > values[ends], [high, low], [low, high])
     return np.column_stack([times[starts], times[ends]]).ravel(), pairs.T.ravel()
-
-
-def _svg(figure: Figure) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="svg", metadata={"Date": None})
-    return buffer.getvalue()

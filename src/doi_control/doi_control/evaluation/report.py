@@ -1,40 +1,33 @@
 """Write evaluations as a self-contained page and a CSV table."""
 
-import base64
 import csv
 import io
 from collections.abc import Sequence
-from importlib import resources
-
-import jinja2
+from dataclasses import replace
 
 from doi_control.evaluation import plots, tables
 from doi_control.evaluation.scores import Evaluation, Settings
+from doi_core import report
 
 MAX_ROWS = 1000
 
 
 def as_html(evaluations: Sequence[Evaluation], settings: Settings) -> str:
-    source = resources.files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    bags = [
-        {
-            "name": evaluation.name,
-            "warnings": evaluation.warnings,
-            "tables": tables.details(evaluation, MAX_ROWS),
-            "timeline": base64.b64encode(plots.timeline(evaluation)).decode(),
-        }
-        for evaluation in evaluations
-    ]
-    return (
-        jinja2.Template(source, autoescape=True, trim_blocks=True)
-        .render(
-            bags=bags,
-            comparison=tables.comparison(evaluations),
-            paths=base64.b64encode(plots.paths(evaluations)).decode(),
-            settings=settings,
-        )
-        .lstrip()
+    note = (
+        "Costs are summed over the armed steps, from the measured state in the goal's frame. A goal"
+        f" has settled once the robot stays within {100 * settings.position_tolerance:g} cm and"
+        f" {settings.yaw_tolerance:g} rad of it."
     )
+    sections: list[report.Section] = [
+        replace(tables.comparison(evaluations), note=note),
+        report.Picture("Paths and goals", plots.paths(evaluations)),
+    ]
+    for evaluation in evaluations:
+        sections += tables.details(evaluation, MAX_ROWS)
+        sections.append(report.Picture(f"{evaluation.name} over time", plots.timeline(evaluation)))
+    title = f"Evaluation of {', '.join(evaluation.name for evaluation in evaluations)}"
+    warnings = [f"{e.name}: {warning}" for e in evaluations for warning in e.warnings]
+    return report.as_html(title, sections, warnings)
 
 
 def as_csv(evaluations: Sequence[Evaluation]) -> str:

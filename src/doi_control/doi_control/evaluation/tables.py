@@ -1,18 +1,10 @@
-"""The tables of a report as text cells, for the terminal and the page alike."""
+"""The tables of a report as text cells."""
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 from doi_control.evaluation.scores import Evaluation, Row
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    left_out: int = 0  # rows
+from doi_core.report import Table
 
 
 def _figure(name: str, digits: int, scale: float = 1.0) -> Callable[[Row], str]:
@@ -82,7 +74,7 @@ def details(evaluation: Evaluation, max_rows: int) -> list[Table]:
             f"{title} in {evaluation.name}",
             list(columns),
             [[cell(row) for cell in columns.values()] for row in rows[:max_rows]],
-            left_out=max(0, len(rows) - max_rows),
+            f"and {len(rows) - max_rows} more, in goals.csv or --json" * (len(rows) > max_rows),
         )
         for title, columns, rows in parts
     ]

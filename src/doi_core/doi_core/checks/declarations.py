@@ -3,6 +3,7 @@
 import keyword
 import math
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
@@ -40,6 +41,7 @@ def tidied(plant: Plant) -> Plant:
         raise InputError("it needs at least one command and one observed state.")
     _check_names(plant)
     _check_ranges(plant)
+    _check_hardening(plant)
     return plant
 
 
@@ -100,6 +102,22 @@ def _check_ranges(plant: Plant) -> None:
             raise InputError(
                 f"{p.name} ranges from {p.low:g} to {p.high:g}, past its limits {p.limits}."
                 " Parameter.around takes its spread as a fraction: 0.2 is ±20%."
+            )
+
+
+def _check_hardening(plant: Plant) -> None:
+    parameters = {p.name: p for p in plant.parameters}
+    if not isinstance(plant.hardening, Mapping):
+        raise InputError(f"hardening is {plant.hardening!r}. Give {{name: (low, high)}}.")
+    for name, ends in plant.hardening.items():
+        if name not in parameters:
+            raise InputError(f"hardening names {name!r}. Use: {', '.join(parameters) or 'none'}.")
+        p = parameters[name]
+        is_pair = isinstance(ends, list | tuple) and len(ends) == 2 and _finite(*ends)
+        if not (is_pair and p.limits[0] <= ends[0] <= p.low and p.high <= ends[1] <= p.limits[1]):
+            raise InputError(
+                f"hardening gives {name} the range {ends!r}. Give (low, high) around its own,"
+                f" {p.low:g} to {p.high:g}, and within its limits {p.limits}."
             )
 
 

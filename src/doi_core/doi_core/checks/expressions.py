@@ -24,7 +24,7 @@ _SIGNATURES = {
     "arrived": "x",
     "sketch": "xp",
 }
-_OPTIONAL = "features", "arrived", "sketch"
+_OPTIONAL = "features", "parking", "arrived", "sketch"
 
 
 def check_expressions(plant: Plant) -> None:

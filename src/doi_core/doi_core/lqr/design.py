@@ -9,7 +9,7 @@ from doi_core.errors import InputError
 from doi_core.linear import linearise
 from doi_core.lqr.regulator import delayed_models, lqr_gain
 from doi_core.plant import Plant
-from doi_core.plants.mip import FALL_TILT
+from doi_core.robot.arming import FALL_TILT
 from doi_core.simulation.simulator import Simulator
 
 KEPT = [0, 2, 3, 4, 5, 6]  # all states but y, which no linear law can steer

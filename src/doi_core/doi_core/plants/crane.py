@@ -6,10 +6,10 @@ from typing import Any
 import casadi as ca
 import numpy as np
 
+from doi_core.constants import GRAVITY
 from doi_core.plant import Mirror, Named, Plant
 from doi_core.variables import Command, Parameter, State
 
-GRAVITY = 9.81  # [m/s²]
 CART_MASS, LOAD_MASS = 30.0, 3.0  # [kg]
 FRICTION = 0.001  # [N s/m]
 GEAR_RATIO = 3.0

@@ -9,10 +9,10 @@ from typing import Any
 import casadi as ca
 import numpy as np
 
+from doi_core.constants import GRAVITY
 from doi_core.plant import Imperfections, Named, Noise, Plant
 from doi_core.variables import Command, Parameter, State
 
-GRAVITY = 9.81  # [m/s²]
 DT = 0.02  # [s]
 TRACK = 1.5  # [m] to each side
 UPRIGHT = 0.15  # [rad]
@@ -115,4 +115,5 @@ def double_pendulum() -> Plant:
         arrived=upright,
         sketch=lambda x, p: chain(x.position, [(p.length1, x.angle1), (p.length2, x.angle2)]),
         imperfections=Imperfections(_QUEUE, _advance, noisy, lambda p: p.delay),
+        hardening={"noise": (0.0, 0.02), "delay": (0.0, 0.03), "push": (0.0, 0.5)},
     )

@@ -10,12 +10,13 @@ from typing import Any
 import casadi as ca
 import numpy as np
 
+from doi_core.constants import GRAVITY
 from doi_core.errors import InputError
 from doi_core.linear import stable_substeps
 from doi_core.plant import Mirror, Named, Plant
-from doi_core.plants.mip_dynamics import GRAVITY, dynamics, loaded_body
+from doi_core.plants.mip_dynamics import dynamics, loaded_body
 from doi_core.plants.mip_imperfections import DT, IMPERFECTIONS
-from doi_core.robot.arming import FALL_TILT
+from doi_core.robot.arming import FALL_TILT, rolling_mass
 from doi_core.robot.file import load_robot
 from doi_core.robot.parameters import THESIS, THESIS_CONSTANTS, robot_parameters
 from doi_core.variables import LAMBDA, Command, Parameter, State
@@ -159,6 +160,7 @@ def _strength(parameters: tuple[Parameter, ...]) -> tuple[float, float]:
     torque = 2 * max(1e-9, p.stall_torque * (1 - p.battery_sag) - _PEAK_FRICTION * p.friction)
     top_speed = p.no_load_speed * (1 - p.battery_sag) * p.wheel_radius
     topple_time = math.sqrt((p.inertia_yy + second_moment) / (moment * GRAVITY))
-    acceleration = moment * GRAVITY / (moment + (mass + 3 * p.wheel_mass) * p.wheel_radius)
-    needed = acceleration * (mass + 3 * p.wheel_mass) * p.wheel_radius
+    rolling = rolling_mass(mass, p.wheel_mass)
+    acceleration = moment * GRAVITY / (moment + rolling * p.wheel_radius)
+    needed = acceleration * rolling * p.wheel_radius
     return torque / (needed + torque * acceleration * 2 * topple_time / top_speed), top_speed

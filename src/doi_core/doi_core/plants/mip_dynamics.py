@@ -4,9 +4,8 @@ from typing import Any
 
 import casadi as ca
 
+from doi_core.constants import GRAVITY
 from doi_core.plant import Named
-
-GRAVITY = 9.81
 
 
 def wheel_speeds(x: Named, p: Named) -> tuple[Any, Any]:

@@ -16,12 +16,18 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import TYPE_CHECKING
 
+from doi_core.constants import GRAVITY
+
 if TYPE_CHECKING:
     from doi_core.robot.file import Robot
 
 FALL_TILT = 1.3  # [rad]
-GRAVITY = 9.81  # [m/s²]
 OFF = (0.0, 0.0)
+
+
+def rolling_mass(body: float, wheel: float) -> float:
+    """What the motors must speed up [kg]. A disc that rolls counts one and a half times."""
+    return body + 3 * wheel
 
 
 class Reason(Enum):
@@ -63,7 +69,7 @@ class Limits:
         """Scale the limits to a robot. A and B balance the angular momentum about the floor."""
         radius, height = robot.wheels.radius.value, robot.body.com_height.value
         moment = robot.body.mass.value * height
-        rolling = moment + (robot.body.mass.value + 3 * robot.wheels.mass.value) * radius
+        rolling = moment + rolling_mass(robot.body.mass.value, robot.wheels.mass.value) * radius
         top_speed = robot.motors.no_load_speed.value * radius
         return cls(
             max_speed=0.9 * top_speed,

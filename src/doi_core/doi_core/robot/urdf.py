@@ -24,7 +24,7 @@ def robot_urdf(robot: Robot, prefix: str = "") -> str:
     _inertia(base, body.com_height.value, body.mass.value, inertias)
 
     SubElement(root, "link", name=f"{prefix}imu_link")
-    _joint(root, prefix, "imu_joint", "imu_link", "fixed", 0.0)
+    _joint(root, prefix, "imu_joint", "imu_link", "fixed", z=robot.hardware.imu_height)
 
     for name, side in WHEELS.items():
         wheel = SubElement(root, "link", name=prefix + name)
@@ -33,7 +33,7 @@ def robot_urdf(robot: Robot, prefix: str = "") -> str:
         turn, spin = wheels.inertia_turn.value, wheels.inertia_spin.value
         _inertia(wheel, 0.0, wheels.mass.value, (turn, spin, turn))
         offset = side * wheels.track.value / 2
-        joint = _joint(root, prefix, f"{name}_joint", name, "continuous", offset)
+        joint = _joint(root, prefix, f"{name}_joint", name, "continuous", y=offset)
         SubElement(joint, "axis", xyz="0 1 0")
 
     indent(root)
@@ -56,9 +56,11 @@ def _inertia(link: Element, height: float, mass: float, moments: tuple[float, ..
     SubElement(inertial, "inertia", ixx=xx, iyy=yy, izz=zz, ixy="0", ixz="0", iyz="0")
 
 
-def _joint(root: Element, prefix: str, name: str, child: str, kind: str, y: float) -> Element:
+def _joint(
+    root: Element, prefix: str, name: str, child: str, kind: str, y: float = 0.0, z: float = 0.0
+) -> Element:
     joint = SubElement(root, "joint", name=prefix + name, type=kind)
     SubElement(joint, "parent", link=f"{prefix}base_link")
     SubElement(joint, "child", link=prefix + child)
-    SubElement(joint, "origin", xyz=f"0 {y} 0")
+    SubElement(joint, "origin", xyz=f"0 {y} {z}")
     return joint

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import mujoco
 
-from doi_core.plants.mip_dynamics import GRAVITY
+from doi_core.constants import GRAVITY
 
 GRIP = 0.9  # the coefficient of friction of rubber on a hard floor
 

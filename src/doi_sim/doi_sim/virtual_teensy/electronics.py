@@ -5,7 +5,7 @@ import math
 import numpy as np
 from transforms3d.euler import euler2mat
 
-from doi_core.robot.arming import GRAVITY
+from doi_core.constants import GRAVITY
 from doi_core.robot.file import Robot
 from doi_sim.virtual_teensy.body import Body
 

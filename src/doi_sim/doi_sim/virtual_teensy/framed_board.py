@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from doi_core.robot.arming import GRAVITY
+from doi_core.constants import GRAVITY
 from doi_sim.virtual_teensy.electronics import Electronics
 from doi_sim.virtual_teensy.host_firmware import HostFirmware, Pins
 

@@ -27,7 +27,9 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     add("--policy", nargs="+", action="extend", default=[], help="more policies, by name or path")
     cases = parser.add_mutually_exclusive_group().add_argument
     cases("--cases", type=Path, help="a CSV file of states, parameters and best_cost")
-    cases("--count", type=whole(2, 100_000), default=200, help="random cases (default 200)")
+    cases(
+        "--count", type=whole(2, 100_000), help="random cases (default 200; double-pendulum 1000)"
+    )
     add(
         "--trajectories",
         type=whole(1, 100_000),
@@ -56,12 +58,11 @@ def main(argv: list[str]) -> int:
     from doi_core.cases import Cases, read_cases
     from doi_core.plants import load_plant
     from doi_core.policy import Policy
+    from doi_core.report import publish
     from doi_core.variables import nominal
     from doi_train.comparison.contest import Contest
     from doi_train.comparison.entrants import Entrant, Workshop
-    from doi_train.comparison.report import publish
     from doi_train.comparison.sections import sections
-    from doi_train.comparison.study import study
     from doi_train.jobs import executor_for
     from doi_train.policies import guide_for, policy_for
 
@@ -70,13 +71,18 @@ def main(argv: list[str]) -> int:
     if args.plant == "double-pendulum" and not args.general:
         from doi_train.swing_up.comparison import compare
 
-        compare(plant, folder, args.seed, args.quick, args.alpha, args.beta)
+        with executor_for(args.scheduler) as executor:
+            workshop = Workshop(plant, args.plant, args.quick, args.seed, executor)
+            count = args.count or (20 if args.quick else 1000)
+            compare(workshop, folder, count, args.alpha, args.beta)
         return 0
 
     given = [Entrant(source, policy_for(plant, source)) for source in args.policy]
     rng = np.random.default_rng([args.seed, *b"evaluate"])
     cases = (
-        read_cases(plant, args.cases) if args.cases else Cases.validation(plant, rng, args.count)
+        read_cases(plant, args.cases)
+        if args.cases
+        else Cases.validation(plant, rng, args.count or 200)
     )
     if not np.array_equal(cases.knobs, nominal(plant.knobs, len(cases))):
         raise InputError(f"{args.cases} sets knobs. Methods are compared at their nominal values.")
@@ -90,6 +96,8 @@ def main(argv: list[str]) -> int:
         contest = Contest.on(plant, cases, guide, args.seed, executor)
         report = sections(contest, [contest.run(entrant) for entrant in entrants], absent)
         if args.trajectories:
+            from doi_train.comparison.study import study
+
             report += study(workshop, contest, guide, args.trajectories)
     publish(f"Controllers for {plant.name}", report, folder)
     return 0

@@ -2,9 +2,12 @@
 
 import argparse
 import json
+import math
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from doi_core.errors import InputError
 from doi_train.commands.options import assignment, parser_for, positive, whole
 from doi_train.training.methods import default_folder
 
@@ -13,12 +16,14 @@ if TYPE_CHECKING:
     from doi_core.controllers import Controller
     from doi_core.plant import Plant
 
-_DRAWN = 10
+_DRAWN, _USUAL_CASES = 10, 200
 _LINES = {
     "cases": "Cases: {}",
     "mean_cost": "Mean cost: {:.2f}",
-    "cost_ratio": "Mean cost ÷ optimum: {:.3f}",
-    "worst_excess": "Worst excess cost: {:.1f}",
+    "cases_with_optimum": "Cases with a known optimum: {}",
+    "cost_ratio": "  Mean cost ÷ optimum: {:.3f}",
+    "cost_ratio_above_floor": "  The same, above the cost of resting at the goal: {:.3f}",
+    "worst_excess": "  Worst excess cost: {:.1f}",
     "mean_end_error": "Mean end error: {:.2g}",
     "worst_end_error": "Worst end error: {:.2g}",
     "arrived": "At the goal in the end: {:.1%}",
@@ -34,7 +39,12 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     add("--policy", help="a name, a path or lqr (default: the shipped one, else runs/PLANT's)")
     cases = parser.add_mutually_exclusive_group().add_argument
     cases("--cases", type=Path, help="a CSV file of states, parameters, lambda and best_cost")
-    cases("--count", type=whole(1, 1_000_000), default=200, help="random cases (default 200)")
+    cases(
+        "--count",
+        type=whole(1, 1_000_000),
+        default=_USUAL_CASES,
+        help="random cases (default %(default)s)",
+    )
     add("--training-starts", action="store_true", help="draw starts and knobs as training does")
     add(
         "--set",
@@ -46,7 +56,9 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         help="fix a parameter or knob such as lambda, or draw it from LOW:HIGH",
     )
     add("--seconds", type=positive(7200), help="length of a run; the cost keeps its own horizon")
-    add("--no-optimum", action="store_true", help="do not solve the cases for comparison")
+    optima = parser.add_mutually_exclusive_group().add_argument
+    optima("--no-optimum", action="store_true", help="do not solve the cases for comparison")
+    optima("--all-optima", action="store_true", help=f"solve all, not the first {_USUAL_CASES}")
     add("--physics", choices=("model", "mujoco"), default="model")
     add("--robustness", action="store_true", help="sweep until failure, and say go or no-go")
     add("--out", type=Path, help="folder for the pictures (default runs/PLANT/evaluation)")
@@ -60,7 +72,8 @@ def main(argv: list[str]) -> int:
     from doi_core.plants import load_plant
     from doi_core.policy import Policy
     from doi_core.simulation.simulator import Simulator
-    from doi_train.evaluation.runs import optimal_costs, run_cases, summarise
+    from doi_train.evaluation.optimum import optimal_costs
+    from doi_train.evaluation.runs import run_cases, summarise
     from doi_train.jobs import executor_for
     from doi_train.policies import chosen_policy, guide_for
     from doi_train.progress import progress_bar
@@ -94,10 +107,12 @@ def main(argv: list[str]) -> int:
                 progress=progress,
             )
         guide = guide_for(plant) or (controller if isinstance(controller, Policy) else None)
-        best = None if args.no_optimum else optimal_costs(plant, cases, guide, executor)
+        most = None if args.all_optima else _USUAL_CASES
+        best = None if args.no_optimum else optimal_costs(plant, cases, guide, executor, most)
     summary = summarise(plant, outcomes, best)
     text = "\n".join(line.format(summary[key]) for key, line in _LINES.items() if key in summary)
-    print(json.dumps({"version": 1, **summary}) if args.json else text, flush=True)
+    finite = {key: value if math.isfinite(value) else None for key, value in summary.items()}
+    print(json.dumps({"version": 1, **finite}) if args.json else text, flush=True)
     if args.out or not args.json:
         from doi_train.evaluation.plots import draw
 
@@ -128,6 +143,10 @@ def _robustness(
     from doi_train.api import train
     from doi_train.robustness import report_robustness
 
-    rivals: dict[str, Controller] = {"LQR": lqr_for(plant)}
+    rivals: dict[str, Controller] = {}
+    try:
+        rivals["LQR"] = lqr_for(plant)
+    except InputError as error:  # a rival that does not exist says nothing against the policy
+        print(error, file=sys.stderr)
     rivals["cloning"] = train(plant, method="cloning")
     return 0 if report_robustness(plant, controller, folder, rivals, physics, seed) else 1

@@ -28,9 +28,9 @@ def main(argv: list[str]) -> int:
 
     from doi_train.c_export import c_source
 
-    policy = _policy(args.plant, args.policy)
+    plant_name, policy = _policy(args.plant, args.policy)
     source = c_source(policy, args.name)
-    paths = source.write(args.out or default_folder(Path(policy.info.plant).name) / "export")
+    paths = source.write(args.out or default_folder(Path(plant_name).name) / "export")
     print(f"Constants: {source.constant_bytes:,} bytes")
     print(f"Memory between steps: {source.memory_bytes:,} bytes")
     print(f"Multiplications by a weight: {source.products:,} every {policy.dt:g} s")
@@ -38,18 +38,20 @@ def main(argv: list[str]) -> int:
     return 0
 
 
-def _policy(plant: str | None, source: str | None) -> "Policy":
+def _policy(plant: str | None, source: str | None) -> tuple[str, "Policy"]:
     from doi_core.policy import Policy
 
     if plant is None:
-        return Policy.load("mip" if source is None else source)
+        policy = Policy.load("mip" if source is None else source)
+        return policy.info.plant, policy
 
     from doi_core.controllers import check_fit
     from doi_core.plants import load_plant
     from doi_core.robot.file import SHIPPED
     from doi_train.policies import chosen_policy
 
-    policy = chosen_policy(load_plant(plant), plant, source)
+    loaded = load_plant(plant)
+    policy = chosen_policy(loaded, plant, source)
     if plant in SHIPPED or Path(plant).suffix.lower() in (".yaml", ".yml"):
         check_fit(policy, plant)  # it will drive motors, so the rule of `mip up` holds
-    return policy
+    return loaded.name, policy

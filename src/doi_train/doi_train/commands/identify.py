@@ -36,9 +36,6 @@ def _path(text: str) -> Path:
 
 
 def _identify(robot: str, log_path: Path, namespace: str | None, target: Path) -> int:
-    from rich.console import Console
-    from tqdm import tqdm
-
     from doi_core.plants.mip import real_plant
     from doi_core.robot.file import EXAMPLE, SHIPPED
     from doi_train.identify import report
@@ -47,16 +44,16 @@ def _identify(robot: str, log_path: Path, namespace: str | None, target: Path) -
     from doi_train.identify.predictor import Predictor
     from doi_train.identify.robot_file import write_robot
     from doi_train.identify.validation import forecast, split
+    from doi_train.progress import progress_bar
 
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     plant = real_plant(robot)
     log, warnings = read_log(log_path, namespace)
     for warning in warnings:
-        console.print(f"Warning: {warning}")
+        print(f"Warning: {warning}")
     fitted, held_out = split(log)
-    with tqdm(total=ROUNDS, desc="Fitting", leave=False, disable=None) as progress:
+    with progress_bar("fit", ROUNDS) as progress:
         predictor = Predictor(plant)
-        found = fit(plant, predictor, fitted, progress.update)
+        found = fit(plant, predictor, fitted, progress)
 
     before, after = (
         forecast(predictor, held_out, parameters, found.noises)
@@ -65,15 +62,15 @@ def _identify(robot: str, log_path: Path, namespace: str | None, target: Path) -
     plot = target.with_suffix(".png")
     report.plot_forecasts(plot, held_out, before, after)
     if not min(after.explained[1:3]) >= _LEAST_EXPLAINED:
-        report.print_forecasts(console, held_out, before, after)
-        console.print(
+        report.forecasts(held_out, before, after).show()
+        print(
             f"The model does not explain this log, so no robot file is written. See {plot}.\n"
             "Check that it is this robot's, that the robot moved freely on a level floor"
             " (policy:=lqr excitation:=1), and that positive commands drive it forwards."
         )
         return 1
-    report.print_estimates(console, plant, found)
-    report.print_forecasts(console, held_out, before, after)
+    report.estimates(plant, found).show()
+    report.forecasts(held_out, before, after).show()
     write_robot(EXAMPLE if robot in SHIPPED else _path(robot), target, found.estimates)
-    console.print(f"Wrote {target} and {plot}. Next: doi train {target}")
+    print(f"Wrote {target} and {plot}. Next: doi train {target}")
     return 0

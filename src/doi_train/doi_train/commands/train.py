@@ -40,14 +40,14 @@ def main(argv: list[str]) -> int:
     if args.method == "pilco":
         from doi_train import pilco
 
-        pilco.train(plant, folder, args.seed, args.trials, args.variant or "fast", line)
+        variant, amounts = args.variant or "fast", pilco.Settings.of(plant, args.quick)
+        pilco.train(plant, folder, args.seed, args.trials, variant, line, amounts)
     else:
         from doi_train.jobs import executor_for
         from doi_train.training.settings import Settings
         from doi_train.training.trainers import run_method
 
-        settings = Settings.quick() if args.quick else Settings.full(plant)
-        settings = replace(settings, smoothness=args.smoothness)
+        settings = replace(Settings.of(plant, args.quick), smoothness=args.smoothness)
         with executor_for(args.scheduler) as executor:
             _, records = run_method(plant, args.method, folder, settings, args.seed, executor, line)
         _print_table(records)
@@ -56,11 +56,12 @@ def main(argv: list[str]) -> int:
 
 
 def _print_table(records: list["Record"]) -> None:
-    print(f"\n{'stage':<12}{'seconds':>8}{'cost':>10}{'score':>10}")
-    for record in records:
-        figures = "".join(
-            f"{'' if v is None else format(v, '.1f'):>10}" for v in (record.cost, record.score)
-        )
-        print(f"{record.stage:<12}{record.seconds:>8.1f}{figures}  {record.note}".rstrip())
-    print(f"{'total':<12}{sum(record.seconds for record in records):>8.1f}")
-    print("Cost is the mean over validation episodes. Score adds parking, roughness and failures.")
+    from doi_core.report import Table
+
+    rows = [
+        [r.stage, *("" if v is None else f"{v:.1f}" for v in (r.seconds, r.cost, r.score)), r.note]
+        for r in records
+    ]
+    rows.append(["total", f"{sum(record.seconds for record in records):.1f}"])
+    note = "Cost is the mean over validation episodes. Score adds parking, roughness and failures."
+    Table("", ["stage", "seconds", "cost", "score", ""], rows, note).show()

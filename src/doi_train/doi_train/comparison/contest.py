@@ -5,15 +5,14 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
 
 from doi_core.cases import Cases
 from doi_core.plant import Plant
 from doi_core.policy import Policy
 from doi_core.simulation.simulator import Simulator
-from doi_core.variables import nominal
 from doi_train.comparison.entrants import Entrant
-from doi_train.evaluation.runs import Outcomes, optimal_costs, run_cases
+from doi_train.evaluation.optimum import cost_floor, optimal_costs
+from doi_train.evaluation.runs import Outcomes, run_cases
 from doi_train.progress import progress_bar
 
 _TIMED_STEPS = 100
@@ -75,14 +74,3 @@ class Contest:
             seconds.append(time.thread_time() - started)
             simulator.step(commands)
         return np.array(seconds)
-
-
-def cost_floor(plant: Plant) -> float:
-    """An episode's cost in the origin, under the cheapest command."""
-    knobs, (low, high) = nominal(plant.knobs, 1).T, plant.command_bounds
-    cheapest = minimize(
-        lambda u: float(plant.stage_cost(0, u, knobs)),
-        np.clip(0, low, high),
-        bounds=np.column_stack([low, high]),
-    )
-    return plant.steps * float(cheapest.fun)

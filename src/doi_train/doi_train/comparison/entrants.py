@@ -16,7 +16,6 @@ from doi_train.rivals.mpc import Mpc
 from doi_train.training.methods import METHODS, TAUGHT, command_line, default_folder
 from doi_train.training.run_folder import Record
 from doi_train.training.settings import Settings
-from doi_train.training.trainers import run_method
 
 _SHARED_STAGES = "solve-*.npz", "fit-*.npz", "tune-*.npz", "doi.npz"
 
@@ -40,20 +39,29 @@ class Workshop:
 
     @property
     def settings(self) -> Settings:
-        return Settings.quick() if self.quick else Settings.full(self.plant)
+        return Settings.of(self.plant, self.quick)
+
+    def folder(self, method: str) -> Path:
+        return default_folder(self.plant.name, method, self.quick, self.seed)
+
+    def command_line(self, method: str) -> str:
+        return command_line(self.source, self.quick, method=method, seed=self.seed)
+
+    def train(self, method: str) -> tuple[Policy, list[Record]]:
+        from doi_train.training.trainers import run_method  # only training waits for torch
+
+        print(f"== {method}", file=sys.stderr)
+        folder, line = self.folder(method), self.command_line(method)
+        return run_method(self.plant, method, folder, self.settings, self.seed, self.executor, line)
 
     def entrants(self, methods: list[str]) -> tuple[list[Entrant], list[str]]:
         """Those that exist for this plant, and why the others do not."""
         entrants, absent, donor = [], [], None
         for method in (name for name in METHODS if name in methods):
-            print(f"== {method}", file=sys.stderr)
-            folder = default_folder(self.plant.name, method, self.quick, self.seed)
+            folder = self.folder(method)
             if method in TAUGHT:
                 _borrow(donor := donor or folder, folder)
-            line = command_line(self.source, self.quick, method=method, seed=self.seed)
-            policy, records = run_method(
-                self.plant, method, folder, self.settings, self.seed, self.executor, line
-            )
+            policy, records = self.train(method)
             if method == "doi":
                 teaching = records[: [record.stage for record in records].index("doi")]
                 entrants.append(Entrant("oracle", Policy.load(folder / "oracle.onnx"), teaching))

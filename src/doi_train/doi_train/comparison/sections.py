@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 
 from doi_core.metrics import arrivals, end_errors
 from doi_core.policy import Policy
+from doi_core.report import Picture, Section, Table
 from doi_train.comparison.contest import Contest, Result
-from doi_train.comparison.report import Picture, Section, Table
 from doi_train.comparison.statistics import mean_interval, ratio_interval, share_interval
 from doi_train.training.run_folder import Record
 
@@ -26,7 +26,7 @@ def sections(contest: Contest, results: list[Result], absent: list[str]) -> list
 def _costs(contest: Contest, results: list[Result], absent: list[str]) -> Table:
     """Thesis table 4.6, and the upper half of 5.3."""
     known = np.isfinite(contest.best)
-    best, floored = contest.best[known], abs(contest.floor) > 1e-6
+    best, floored = contest.best[known], bool(contest.floor)
     rows = []
     for name, costs in [("optimum", contest.best)] * bool(known.any()) + [
         (result.entrant.name, result.outcomes.costs) for result in results

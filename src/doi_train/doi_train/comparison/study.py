@@ -6,14 +6,13 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from doi_core.policy import Policy
+from doi_core.report import Picture, Section, Table
 from doi_train.comparison.contest import Contest
 from doi_train.comparison.entrants import Workshop
-from doi_train.comparison.report import Picture, Section, Table
 from doi_train.comparison.statistics import ratio_interval
 from doi_train.evaluation.runs import run_cases
 from doi_train.network.export import export
 from doi_train.network.model import Architecture
-from doi_train.training.methods import default_folder
 from doi_train.training.oracle import fit
 from doi_train.training.pipeline import Trainer
 from doi_train.training.run_folder import open_run
@@ -37,7 +36,7 @@ def study(
     panels = dict(zip(variants, figure.subplots(1, 2, sharey=True), strict=True))
     inputs = plant.fingerprint + (guide.model.hex() if guide else "")
     for count in sorted(set(counts)):
-        root = default_folder(plant.name, "study", workshop.quick, workshop.seed)
+        root = workshop.folder("study")
         with open_run(root / str(count), inputs, workshop.seed) as folder:
             trainer = Trainer(plant, folder, settings, workshop.executor)
             labels = trainer.labels(f"solve-{count}", guide, count, _STARTS)

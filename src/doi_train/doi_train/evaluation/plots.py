@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from doi_core.files import replacing
 from doi_core.plant import Plant, Variables
+from doi_core.report import save_png
 from doi_train.evaluation.runs import Outcomes
 
 
@@ -16,10 +16,9 @@ def draw(plant: Plant, outcomes: Outcomes, parameters: np.ndarray, folder: Path)
     figures = {"time": _time_plots(plant, outcomes)}
     if plant.pose[:2] == ("x", "y"):
         figures["paths"] = _paths(plant, outcomes)
-    for name, figure in figures.items():
-        with replacing(folder / f"{name}.png") as file:
-            figure.savefig(file, format="png", dpi=100)
     paths = [folder / f"{name}.png" for name in figures]
+    for figure, path in zip(figures.values(), paths, strict=True):
+        save_png(figure, path)
     if plant.sketch is not None:
         from doi_train.evaluation.animation import animate
 

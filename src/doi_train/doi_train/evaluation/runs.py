@@ -1,27 +1,22 @@
 """Closed-loop runs of a controller on many cases, and the thesis's measures of them."""
 
-import contextlib
-import hashlib
 from concurrent.futures import Executor
 from dataclasses import dataclass, fields
 
 import numpy as np
-import platformdirs
 
 from doi_core.cases import Cases
-from doi_core.compiled import compile_function, evaluate, function
+from doi_core.compiled import evaluate
 from doi_core.controllers import Controller
-from doi_core.files import replacing
-from doi_core.metrics import arrivals, end_errors, goal_offsets
+from doi_core.metrics import arrivals, end_errors, goal_offsets, judge
 from doi_core.plant import Plant
 from doi_core.policy import Policy
 from doi_core.simulation.simulator import Simulator
+from doi_train.evaluation.optimum import cost_floor
 from doi_train.jobs import run_jobs
-from doi_train.progress import Progress, progress_bar, silent
-from doi_train.solver import Problem, solve
+from doi_train.progress import Progress, silent
 
 _JOB_CASES, _WINDOW = 500, 50
-_REFERENCE_STARTS = 4
 
 
 @dataclass(frozen=True)
@@ -48,16 +43,13 @@ class _Job:
 
     def run(self) -> Outcomes:
         plant, cases, n = self.plant, self.cases, len(self.cases)
-        x, u, _, k = plant.symbols()
-        judge = compile_function(
-            function([x, u, k], [plant.stage_cost(x, u, k), plant.of_state(plant.failed)(x)])
-        )
+        kernel, nx, nu = judge(plant), len(plant.states), len(plant.commands)
         simulator = self.physics(plant, cases.starts, cases.parameters, self.seed)
         memory, costs, failed = self.controller.initial_memory(n), np.zeros(n), np.zeros(n, bool)
         kept_states, kept_commands = [], []
         for first in range(0, self.steps, _WINDOW):
             length = min(_WINDOW, self.steps - first)
-            states, commands = np.empty((length, n, x.numel())), np.empty((length, n, u.numel()))
+            states, commands = np.empty((length, n, nx)), np.empty((length, n, nu))
             for t in range(length):
                 states[t] = simulator.state
                 commands[t], memory = self._act(simulator.measured, memory)
@@ -65,7 +57,7 @@ class _Job:
             rows = states.reshape(length * n, -1), commands.reshape(length * n, -1)
             cost, lost = (
                 a.reshape(length, n)
-                for a in evaluate(judge, *rows, np.tile(cases.knobs, (length, 1)))
+                for a in evaluate(kernel, *rows, np.tile(cases.knobs, (length, 1)))
             )
             costs += cost[: max(0, self.cost_steps - first)].sum(axis=0)
             failed |= (lost != 0).any(axis=0) | ~np.isfinite(cost).all(axis=0)
@@ -120,39 +112,6 @@ def run_cases(
     )
 
 
-def optimal_costs(
-    plant: Plant, cases: Cases, guide: Policy | None, executor: Executor | None = None
-) -> np.ndarray:
-    """The cases' own best costs, or else the solver's on the ideal plant, with NaN where it fails.
-
-    Solved costs are cached between runs.
-    """
-    if cases.best_costs is not None:
-        return cases.best_costs
-    table = np.hstack([cases.starts, cases.parameters, cases.knobs])
-    key = hashlib.sha256(
-        plant.fingerprint.encode() + table.tobytes() + (guide.model if guide else b"")
-    )
-    path = platformdirs.user_cache_path("doi") / "optima" / f"{key.hexdigest()}.npy"
-    with contextlib.suppress(OSError):
-        return np.load(path)
-    costs = []
-    with progress_bar("optimal costs", len(cases)) as progress:
-        for chunk in cases.chunks(4096):
-            found = solve(
-                Problem(plant),
-                chunk,
-                guide,
-                starts=_REFERENCE_STARTS,
-                executor=executor,
-                progress=progress,
-            )
-            costs.append(np.where(found.converged, found.costs, np.nan))
-    with contextlib.suppress(OSError), replacing(path) as file:  # the cache only saves time
-        np.save(file, np.concatenate(costs))
-    return np.concatenate(costs)
-
-
 def summarise(plant: Plant, outcomes: Outcomes, best_costs: np.ndarray | None) -> dict[str, float]:
     """The four measures of thesis 5.4.1, with failures and arrivals."""
     errors = end_errors(plant, outcomes.ends)
@@ -160,6 +119,9 @@ def summarise(plant: Plant, outcomes: Outcomes, best_costs: np.ndarray | None) -
     if best_costs is not None and (known := np.isfinite(best_costs)).any():
         summary["cases_with_optimum"] = known.sum()
         summary["cost_ratio"] = outcomes.costs[known].sum() / best_costs[known].sum()
+        if floor := cost_floor(plant):
+            above = (outcomes.costs[known] - floor).sum() / (best_costs[known] - floor).sum()
+            summary["cost_ratio_above_floor"] = above
         summary["worst_excess"] = (outcomes.costs - best_costs)[known].max()
     summary |= {"mean_end_error": errors.mean(), "worst_end_error": errors.max()}
     summary["arrived"] = (arrivals(plant, outcomes.ends) & ~outcomes.failed).mean()

@@ -1,7 +1,6 @@
 """Fitting the plant's parameters to a log, by the least prediction error."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +11,7 @@ from doi_train.identify.logs import CHANNELS, Log
 from doi_train.identify.predictor import NOISES, Predictor
 from doi_train.identify.uncertainty import half_widths
 from doi_train.identify.unknowns import GIVEN, UNKNOWNS, Unknown
+from doi_train.progress import Progress, silent
 
 ROUNDS = 4
 _OUTLIER = 2.5  # standard deviations from which an error counts less, as after a lost command
@@ -40,9 +40,7 @@ class Fit:
     noises: np.ndarray
 
 
-def fit(
-    plant: Plant, predictor: Predictor, log: Log, on_round: Callable[[], object] = lambda: None
-) -> Fit:
+def fit(plant: Plant, predictor: Predictor, log: Log, progress: Progress = silent) -> Fit:
     """Fit the noise and the parameters in turn: a filter that assumes the wrong noise is biased."""
     search = _Search(plant, predictor, log)
     search.scan_delay()
@@ -50,7 +48,7 @@ def fit(
         if number:
             search.fit_noise()
         search.values = search.descend_from_each_lag() if number == 2 else search.descend()[1]
-        on_round()
+        progress(1)
     return Fit(search.estimates(), search.rows(search.values[None])[0], search.noises)
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from doi_core.bags import read_run
+from doi_core.csv_file import read_columns
 from doi_core.errors import InputError
 from doi_core.plants.mip_imperfections import DT
-from doi_train.identify.csv_file import read_csv
 
-CHANNELS = ("tilt", "tilt_rate", "speed", "yaw_rate")
+CHANNELS = {"tilt": "rad", "tilt_rate": "rad/s", "speed": "m/s", "yaw_rate": "rad/s"}
 LEAST_SECONDS, MOST_SECONDS = 10, 600
+_MOST_ROWS = 1_000_000
 _UPRIGHT = 0.9  # [rad]
 _LONGEST_GAP = 5  # lost samples that the model bridges
 _SHORTEST_STRETCH = 100  # steps
@@ -45,8 +46,13 @@ class Log:
 def read_log(path: Path, namespace: str | None = None) -> tuple[Log, list[str]]:
     """The log, and warnings about it."""
     if path.suffix.lower() in (".csv", ".tsv", ".txt"):
-        table, armed = read_csv(path, ("time", *CHANNELS, "left", "right"))
-        return make_log(table[:, 0], table[:, 1:5], table[:, 5:], armed)
+        needed = {"time": "s", **CHANNELS, "left": "", "right": ""}
+        columns = read_columns(path, needed, {"armed": ""}, _MOST_ROWS, gaps=True)
+        timed = np.isfinite(columns["time"])
+        table = np.column_stack([columns[name] for name in needed])[timed]
+        return make_log(
+            table[:, 0], table[:, 1:5], table[:, 5:], columns.get("armed", timed)[timed] > 0
+        )
     run = read_run(path, namespace)
     in_force = np.maximum.accumulate(np.arange(len(run.times)) * (run.answered | ~run.armed))
     log, warnings = make_log(run.times, run.states[:, 3:], run.commands[in_force], run.armed)

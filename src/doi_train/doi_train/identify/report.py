@@ -4,19 +4,15 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
-from rich import box
-from rich.console import Console
-from rich.table import Table
 
-from doi_core.files import replacing
 from doi_core.plant import Plant
 from doi_core.plants.mip_imperfections import DT
+from doi_core.report import Table, save_png
 from doi_train.identify.fit import Fit
 from doi_train.identify.logs import CHANNELS, Log
 from doi_train.identify.robot_file import written
 from doi_train.identify.validation import BLIND_STEPS, Forecast
 
-_UNITS = "rad", "rad/s", "m/s", "rad/s"
 _PLOTTED_STEPS = 600
 _NEVER_DETERMINED = """\
 No log determines these, so check them yourself:
@@ -25,36 +21,34 @@ No log determines these, so check them yourself:
   Payload and battery sag. The fit assumes no payload, and finds the motors at the log's voltage."""
 
 
-def print_estimates(console: Console, plant: Plant, found: Fit) -> None:
-    table = Table("Key", "Robot file", "From the log", box=box.SIMPLE_HEAD)
-    known = {parameter.name: parameter for parameter in plant.parameters}
+def estimates(plant: Plant, found: Fit) -> Table:
+    known, rows = {parameter.name: parameter for parameter in plant.parameters}, []
     shown = [estimate for estimate in found.estimates if estimate.unknown.key]
     for estimate in shown:
         unknown, before = estimate.unknown, known[estimate.unknown.name]
         width = max(before.high - before.nominal, before.nominal - before.low)
         after = written(estimate.value, estimate.width, unknown.unit)
         cells = written(before.nominal, width, unknown.unit), after
-        table.add_row(unknown.key, cells[0], cells[1] if estimate.determined else "not determined")
-    console.print(table)
+        rows.append([unknown.key, cells[0], cells[1] if estimate.determined else "not determined"])
+    notes = []
     if open_keys := [estimate.unknown.key for estimate in shown if not estimate.determined]:
-        console.print(
-            f"This log does not determine {', '.join(open_keys)}. The file's values stay."
-        )
+        notes.append(f"This log does not determine {', '.join(open_keys)}. The file's values stay.")
     if len(open_keys) > 1:
-        console.print("A longer log with policy:=lqr excitation:=1 determines more.")
-    console.print(_NEVER_DETERMINED)
+        notes.append("A longer log with policy:=lqr excitation:=1 determines more.")
+    header = ["", "robot file", "from the log"]
+    return Table("Estimates", header, rows, "\n".join([*notes, _NEVER_DETERMINED]))
 
 
-def print_forecasts(console: Console, held_out: Log, before: Forecast, after: Forecast) -> None:
-    console.print(
-        f"\nError over {BLIND_STEPS * DT:g} s without measurements,"
-        f" on the last {len(held_out) * DT:.0f} s, which the fit has not seen:"
-    )
-    table = Table("", "Robot file", "Fitted", "Variance explained", box=box.SIMPLE_HEAD)
-    for k, (name, unit) in enumerate(zip(CHANNELS, _UNITS, strict=True)):
+def forecasts(held_out: Log, before: Forecast, after: Forecast) -> Table:
+    rows = []
+    for k, (name, unit) in enumerate(CHANNELS.items()):
         errors = (f"{forecast.errors[k]:.4f} {unit}" for forecast in (before, after))
-        table.add_row(name, *errors, f"{max(0, after.explained[k]):.1%}")
-    console.print(table)
+        rows.append([name, *errors, f"{max(0, after.explained[k]):.1%}"])
+    title = (
+        f"Error over {BLIND_STEPS * DT:g} s without measurements,"
+        f" on the last {len(held_out) * DT:.0f} s, which the fit has not seen"
+    )
+    return Table(title, ["", "robot file", "fitted", "variance explained"], rows)
 
 
 def plot_forecasts(path: Path, held_out: Log, before: Forecast, after: Forecast) -> None:
@@ -62,7 +56,7 @@ def plot_forecasts(path: Path, held_out: Log, before: Forecast, after: Forecast)
     axes = figure.subplots(len(CHANNELS), sharex=True)
     shown = slice(_PLOTTED_STEPS)
     times = held_out.times[0] + DT * np.arange(len(held_out))[shown]
-    for k, (ax, name, unit) in enumerate(zip(axes, CHANNELS, _UNITS, strict=True)):
+    for k, (ax, (name, unit)) in enumerate(zip(axes, CHANNELS.items(), strict=True)):
         ax.plot(times, held_out.measured[shown, k], color="0.65", linewidth=2.5, label="measured")
         ax.set(ylim=ax.get_ylim(), ylabel=f"{name} [{unit}]")
         ax.plot(times, before.predicted[shown, k], "C1--", linewidth=1, label="robot file")
@@ -70,5 +64,4 @@ def plot_forecasts(path: Path, held_out: Log, before: Forecast, after: Forecast)
     axes[-1].set_xlabel("time [s]")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     figure.suptitle(f"Held-out data: forecasts of {BLIND_STEPS * DT:g} s from the commands alone")
-    with replacing(path) as file:
-        figure.savefig(file, format="png", dpi=110)
+    save_png(figure, path)

@@ -13,10 +13,16 @@ from llvmlite import ir
 
 from doi_core.compiled import Kernel, lane_count
 from doi_core.compiled.jit import host_features
+from doi_core.compiled.lanes import aligned_zeros
 from doi_core.compiled.vectors import INDEX, Vectors, loop
 
 LANES = lane_count(np.float32)
 _SOURCE = Path(__file__).read_text()
+
+
+def zeros(*shape: int) -> np.ndarray:
+    """A buffer for these kernels."""
+    return aligned_zeros(shape, np.float32)
 
 
 def padded(size: int) -> int:

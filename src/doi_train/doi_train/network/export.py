@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
+import casadi as ca
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
@@ -38,7 +39,15 @@ class Graph:
     def columns(self, source: str, start: int, stop: int) -> str:
         return self.node("Gather", source, self.constant(range(start, stop), np.int64), axis=1)
 
-    def operations(self) -> dict[str, Callable[..., str]]:
+    def expressions(self, graph: ca.Function, *sources: str) -> list[str]:
+        """A column for each element of `graph`'s one output. `sources` stand for its inputs."""
+
+        def read(index: int, element: int) -> str:
+            return self.columns(sources[index], element, element + 1)
+
+        return translate(graph, read, self.constant, self._operations())[0]
+
+    def _operations(self) -> dict[str, Callable[..., str]]:
         def bind(operator: str) -> Callable[..., str]:
             return lambda *inputs: self.node(operator, *inputs)
 
@@ -56,13 +65,7 @@ def export(network: Network, command_line: str = "", seed: int = 0) -> Policy:
     """
     shape, graph = network.architecture, Graph()
     plant, count = shape.plant, len(shape.plant.commands)
-    sources = ["state", "knobs", "parameters"]
-    [features] = translate(
-        shape.features,
-        lambda i, k: graph.columns(sources[i], k, k + 1),
-        graph.constant,
-        graph.operations(),
-    )
+    features = graph.expressions(shape.features, "state", "knobs", "parameters")
     value = graph.node("Concat", *features, *["memory"] * bool(shape.memory_size), axis=1)
     for k in range(0, len(network.weights), 2):
         value = graph.node("Tanh", value) if k else value

@@ -9,6 +9,13 @@ from pytorch_optimizer import SOAP
 _WARM_UP = 50  # [updates]
 
 
+def forward(weights: Sequence[torch.Tensor], value: torch.Tensor) -> torch.Tensor:
+    """A network's layers in torch, for gradients that need no loop through time."""
+    for k in range(0, len(weights), 2):
+        value = torch.nn.functional.linear(value.tanh() if k else value, *weights[k : k + 2])
+    return value
+
+
 class Optimiser:
     """SOAP, which is Adam in the eigenbasis of each layer's gradients.
 

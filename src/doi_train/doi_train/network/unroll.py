@@ -8,10 +8,9 @@ import casadi as ca
 import numpy as np
 
 from doi_core.compiled import Kernel, Program, compile_function, from_lanes, function, to_lanes
-from doi_core.compiled.lanes import aligned_zeros
 from doi_train.jobs import CORES, threads
 from doi_train.network import dense
-from doi_train.network.dense import LANES
+from doi_train.network.dense import LANES, zeros
 
 
 @dataclass(frozen=True)
@@ -124,9 +123,6 @@ class _Worker:
     """One thread's buffers, for one block of episodes at a time."""
 
     def __init__(self, kernels: list[Kernel], weights: list[np.ndarray], steps: int) -> None:
-        def zeros(*shape: int) -> np.ndarray:
-            return aligned_zeros(shape, np.float32)
-
         encode, step, d_step, d_encode = kernels
         matrices, biases = weights[::2], weights[1::2]
         sizes = [matrices[0].shape[1], *map(len, biases)]

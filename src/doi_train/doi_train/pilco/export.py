@@ -1,7 +1,6 @@
 """A radial-basis policy as an ordinary policy file."""
 
 from doi_core.compiled import function
-from doi_core.compiled.graph import translate
 from doi_core.plant import Plant
 from doi_core.policy import Policy
 from doi_train.network.export import Graph, finish
@@ -11,12 +10,7 @@ from doi_train.pilco.task import Task
 
 def export(plant: Plant, policy: RadialPolicy, command_line: str = "", seed: int = 0) -> Policy:
     task, graph, x = Task.of(plant), Graph(), plant.symbols()[0]
-    [features] = translate(
-        function([x], [task.symbolic_features(x)]),
-        lambda _, k: graph.columns("state", k, k + 1),
-        graph.constant,
-        graph.operations(),
-    )
+    features = graph.expressions(function([x], [task.symbolic_features(x)]), "state")
     squares = [graph.node("Mul", feature, feature) for feature in features]
     hidden, bias, output = (layer.detach().numpy() for layer in policy.layers())
     read = [k for k, observed in enumerate([*task.observed] * 2) if observed]

@@ -14,9 +14,8 @@ import torch
 from torch import Tensor
 
 from doi_core.compiled import Kernel, Program, compile_function, function, to_lanes
-from doi_core.compiled.lanes import aligned_zeros
 from doi_train.network import dense
-from doi_train.network.dense import LANES
+from doi_train.network.dense import LANES, zeros
 from doi_train.pilco.radial import RadialPolicy
 from doi_train.pilco.sparse_model import SparseModel
 from doi_train.pilco.stepping import rk4_stage
@@ -43,12 +42,12 @@ class Particles:
         noises = rng.standard_normal((_POOL * steps, 2 * nx, LANES)) * deviations
         self._noises = noises.astype(np.float32)
 
-        self._states, self._noise = _zeros(1, steps + 1, nx, LANES), _zeros(1, steps, 2 * nx, LANES)
-        self._loss, self._d_state = _zeros(1, steps, 1, LANES), _zeros(nx, LANES)
-        self._weights = _zeros(*self._models.shape[1:])
-        self._layers = [_zeros(bases, inputs), _zeros(bases), _zeros(nu, bases)]
-        self._sums = [_zeros(bases, dense.padded(inputs)), _zeros(bases, LANES)]
-        self._sums += [_zeros(nu, dense.padded(bases)), _zeros(nu, LANES)]
+        self._states, self._noise = zeros(1, steps + 1, nx, LANES), zeros(1, steps, 2 * nx, LANES)
+        self._loss, self._d_state = zeros(1, steps, 1, LANES), zeros(nx, LANES)
+        self._weights = zeros(*self._models.shape[1:])
+        self._layers = [zeros(bases, inputs), zeros(bases), zeros(nu, bases)]
+        self._sums = [zeros(bases, dense.padded(inputs)), zeros(bases, LANES)]
+        self._sums += [zeros(nu, dense.padded(bases)), zeros(nu, LANES)]
         forward, backward = self._calls(model)
         backward = [(k, [a[:, ::-1] if a.ndim == 4 else a for a in args]) for k, args in backward]
         self._forward, self._backward = Program(forward, 1, steps), Program(backward, 1, steps)
@@ -84,16 +83,16 @@ class Particles:
         task, (hidden, bias, output), (stage, rows) = model.task, self._layers, rk4_stage(model)
         (bases, inputs), nu, size = hidden.shape, len(output), stage.size1_in(0)
         k, rows = _kernels(task, stage), to_lanes(rows[None], np.float32)[0]
-        seen, active, raw = (_zeros(1, task.steps, n, LANES) for n in (inputs, bases, nu))
-        carries = [_zeros(1, task.steps, size, LANES) for _ in range(len(rows) + 1)]
-        d_seen, level, d_raw, d_carry = (_zeros(n, LANES) for n in (inputs, bases, nu, size))
+        seen, active, raw = (zeros(1, task.steps, n, LANES) for n in (inputs, bases, nu))
+        carries = [zeros(1, task.steps, size, LANES) for _ in range(len(rows) + 1)]
+        d_seen, level, d_raw, d_carry = (zeros(n, LANES) for n in (inputs, bases, nu, size))
         x, d_x, noise = self._states[:, :-1], self._d_state, self._noise
         stages = [[carry, self._weights, row] for carry, row in zip(carries, rows, strict=False)]
         forward: Calls = [
             (k["sense"], [x, noise, seen]),
             (dense.forward(inputs, bases, False), [hidden, bias, seen, level]),
             (k["exp"], [level, active]),
-            (dense.forward(bases, nu, False), [output, _zeros(nu), active, raw]),
+            (dense.forward(bases, nu, False), [output, zeros(nu), active, raw]),
             (k["begin"], [x, raw, carries[0], self._loss]),
             *((k["stage"], [*given, carries[i + 1]]) for i, given in enumerate(stages)),
             (k["end"], [carries[-1], noise, self._states[:, 1:]]),
@@ -145,10 +144,6 @@ def _kernels(task: Task, stage: ca.Function) -> dict[str, Kernel]:
 
 def _finite(values: ca.SX) -> ca.SX:
     return ca.if_else(ca.fabs(values) < 1e30, values, 0)
-
-
-def _zeros(*shape: int) -> np.ndarray:
-    return aligned_zeros(shape, np.float32)
 
 
 class _Rollout(torch.autograd.Function):

@@ -1,7 +1,7 @@
 """All that PILCO knows of a plant: names, ranges, starts and the goal, but not the equations."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import casadi as ca
@@ -28,6 +28,12 @@ class Settings:
     distance: tuple[Mapping[str, float], ...] = ()
     experience: float = 60.0
     updates: int = 3000
+
+    @classmethod
+    def of(cls, plant: Plant, quick: bool = False) -> "Settings":
+        """`quick` learns roughly from the random trial alone."""
+        settings = PRESETS.get(plant.name, cls())
+        return replace(settings, updates=24, experience=0.0) if quick else settings
 
 
 def _tip(*lengths: float) -> tuple[Mapping[str, float], ...]:
@@ -64,7 +70,7 @@ class Task:
         low, high = plant.command_bounds
         command, values = low + (high - low) * (u + 1) / 2, plant.nominal_parameters()[0]
         excess = function([x, u], [ca.fmax(plant.stage_constraints(x, command, values), 0)])
-        settings = settings or PRESETS.get(plant.name, Settings())
+        settings = settings or Settings.of(plant)
         sizes = plant.states, plant.commands, plant.dt, plant.steps
         return cls(*sizes, plant.starts, excess, settings)
 

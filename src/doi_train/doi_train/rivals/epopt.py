@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 from doi_core.metrics import of_states
 from doi_core.variables import nominal
 from doi_train.network.model import Architecture, Network
-from doi_train.network.optimiser import Optimiser
+from doi_train.network.optimiser import Optimiser, forward
 from doi_train.rivals.parts import Part, State, in_parts, is_quick
 from doi_train.rivals.rollouts import Rollouts, plain_prices
 from doi_train.training.episodes import Episodes
@@ -18,7 +18,7 @@ from doi_train.training.pipeline import Trainer
 
 @dataclass(frozen=True)
 class Epopt:
-    epochs: int = 600
+    epochs: int = 2400
     episodes: int = 256
     worst_share: float = 0.1  # of the episodes, which alone train the policy
     warm_up: float = 0.5  # the share of epochs in which all episodes do, as in EPOpt's paper
@@ -92,7 +92,7 @@ class _Learner:
         left = np.tile(np.linspace(1, -1, steps, dtype=np.float32), n)
         seen = torch.from_numpy(np.column_stack([run.inputs.reshape(n * steps, -1), left]))
         with torch.no_grad():
-            values = _forward(self._critic, seen).numpy().reshape(n, steps)
+            values = forward(self._critic, seen).numpy().reshape(n, steps)
         costs = run.losses - self._floor
         if failed.any():  # a failed plant stands still, so its value needs no guessing
             returns = advantages(costs, np.zeros_like(costs), settings.discount, 1)
@@ -111,7 +111,7 @@ class _Learner:
         for rows in self._batches(np.repeat(worst, steps) & ~failed):
             worse = torch.from_numpy(excess.ravel()[rows])
             worse = (worse - worse.mean()) / (worse.std() + 1e-8)
-            now = taken[rows] - _forward(self._policy, seen[rows, :-1])
+            now = taken[rows] - forward(self._policy, seen[rows, :-1])
             odds = ((before[rows] ** 2 - now**2).sum(dim=1) / (2 * deviation**2)).clamp(max=5).exp()
             held = odds.clamp(1 - settings.clip, 1 + settings.clip)
             loss = torch.maximum(odds * worse, held * worse).mean()
@@ -126,7 +126,7 @@ class _Learner:
         matrix /= spread
         bias.sub_(mean).div_(spread)
         for seen, wanted in zip(inputs, (targets - mean) / spread, strict=True):
-            loss = (_forward(self._critic, seen)[:, 0] - wanted).square().mean()
+            loss = (forward(self._critic, seen)[:, 0] - wanted).square().mean()
             self._critic_steps.step(torch.autograd.grad(loss, self._critic))
         matrix *= spread
         bias.mul_(spread).add_(mean)
@@ -134,9 +134,3 @@ class _Learner:
     def _batches(self, usable: np.ndarray) -> np.ndarray:
         size = self._settings.updates * bool(usable.any()), self._settings.batch
         return self._part.rng.choice(np.flatnonzero(usable), size)
-
-
-def _forward(weights: list[torch.Tensor], value: torch.Tensor) -> torch.Tensor:
-    for k in range(0, len(weights), 2):
-        value = torch.nn.functional.linear(value.tanh() if k else value, *weights[k : k + 2])
-    return value

@@ -26,7 +26,7 @@ class Evolution:
     rates: tuple[float, float] = (0.06, 0.005)  # first and last, of the mirrored strategy
 
 
-MIRRORED, CMA = Evolution(1500, 96, 16), Evolution(500, 96, 32)
+MIRRORED, CMA = Evolution(8000, 96, 16), Evolution(2500, 96, 32)
 QUICK = Evolution(160, 32, 16)
 
 

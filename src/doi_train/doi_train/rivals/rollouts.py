@@ -8,11 +8,10 @@ import casadi as ca
 import numpy as np
 
 from doi_core.compiled import Kernel, Program, compile_function, from_lanes, function, to_lanes
-from doi_core.compiled.lanes import aligned_zeros
 from doi_core.plant import Plant
 from doi_train.jobs import CORES, run_jobs
 from doi_train.network import dense
-from doi_train.network.dense import LANES
+from doi_train.network.dense import LANES, zeros
 from doi_train.network.loops import Prices, closed_loop
 from doi_train.network.model import Architecture
 from doi_train.training.refine import prices_for
@@ -50,8 +49,8 @@ class Rollouts:
 
         def share(rows: np.ndarray) -> np.ndarray:
             weights, n = [np.ascontiguousarray(w[rows], np.float32) for w in population], len(rows)
-            carry, loss = _zeros(n, *starts.shape[1:]), _zeros(n, self._steps, 1, LANES)
-            layers, sums = [_zeros(size, LANES) for size in self._sizes], []
+            carry, loss = zeros(n, *starts.shape[1:]), zeros(n, self._steps, 1, LANES)
+            layers, sums = [zeros(size, LANES) for size in self._sizes], []
             for start, given, constant in zip(starts, episodes[1], constants, strict=True):
                 carry[...] = start
                 now = [carry, np.broadcast_to(given, (n, *given.shape)), constant]
@@ -68,15 +67,15 @@ class Rollouts:
         """One network, with `noise` (episodes, steps, commands) added to its scaled commands."""
         starts, constants, noises = (to_lanes(a, np.float32) for a in (*episodes[::2], noise))
         blocks, steps = len(starts), self._steps
-        carries = _zeros(blocks, steps + 1, *starts.shape[1:])
+        carries = zeros(blocks, steps + 1, *starts.shape[1:])
         carries[:, 0] = starts
         inputs, outputs, losses = (
-            _zeros(blocks, steps, size, LANES) for size in (self._sizes[0], self._sizes[-1], 1)
+            zeros(blocks, steps, size, LANES) for size in (self._sizes[0], self._sizes[-1], 1)
         )
 
         def share(rows: np.ndarray) -> None:
             part = slice(rows[0], rows[-1] + 1)
-            *hidden, shaken = (_zeros(size, LANES) for size in self._sizes[1:])
+            *hidden, shaken = (zeros(size, LANES) for size in self._sizes[1:])
             now = [carries[part, :-1], episodes[1][part], constants[part]]
             calls = self._network(weights, now, [inputs[part], *hidden, outputs[part]])
             calls.append((self._shake, [outputs[part], noises[part], shaken]))
@@ -96,10 +95,6 @@ class Rollouts:
             kernel = dense.forward(i, o, k < len(layers) - 2)
             calls.append((kernel, [*weights[2 * k : 2 * k + 2], layers[k], layers[k + 1]]))
         return calls
-
-
-def _zeros(*shape: int) -> np.ndarray:
-    return aligned_zeros(shape, np.float32)
 
 
 def _shares(count: int) -> list[np.ndarray]:

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullLocator
 
-from doi_core.files import replacing
+from doi_core.report import save_png
 from doi_train.robustness.sweeps import Ray
 
 _COLUMNS = 5
@@ -49,5 +49,4 @@ def plot_sweeps(path: Path, sweeps: Mapping[str, Sequence[Ray]], verdict: str) -
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys))
     figure.supylabel("median cost of the runs that were not lost")
     figure.suptitle(textwrap.fill(verdict, 150), parse_math=False)
-    with replacing(path) as file:
-        figure.savefig(file, format="png", dpi=100)
+    save_png(figure, path)

@@ -7,15 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from tqdm import tqdm
 
 from doi_core.controllers import Controller
 from doi_core.files import replacing
 from doi_core.plant import Plant
+from doi_core.report import Table
 from doi_core.simulation.simulator import Simulator
+from doi_train.progress import progress_bar
 from doi_train.robustness.plots import plot_sweeps
 from doi_train.robustness.sweeps import LEVELS, MOST_COST, MOST_LOST, Ray, sweep
 from doi_train.robustness.trials import Outcomes, run_trials
@@ -61,11 +59,10 @@ def report_robustness(
     rng, draws = np.random.default_rng(seed + 1), runs * _DRAWS_PER_RUN
     cases = plant.sample_starts(rng, draws, True), plant.sample_parameters(rng, draws)
     controllers, results = {"policy": policy, **rivals}, {}
-    with tqdm(total=len(controllers) * LEVELS, leave=False, disable=None) as progress:
-        for name, controller in controllers.items():
-            progress.set_description(f"Sweeping {name}")
+    for name, controller in controllers.items():
+        with progress_bar(f"sweep {name}", LEVELS) as progress:
             results[name] = Examination(
-                sweep(plant, controller, runs, simulator, seed, progress.update),
+                sweep(plant, controller, runs, simulator, seed, progress),
                 run_trials(plant, controller, *cases, np.zeros(draws, bool), simulator, seed),
             )
 
@@ -78,32 +75,26 @@ def report_robustness(
     with replacing(data) as file:
         file.write(json.dumps(document | {"controllers": summaries}, indent=1).encode())
 
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.print(_table(plant, results))
-    console.print(
-        f"Each controller holds between the values shown. At * the next step loses over"
-        f" {MOST_LOST:.0%} of {runs} runs or costs over {MOST_COST:g} times the nominal;"
-        " elsewhere the sweep ended first.\n"
-        f"Wrote {plot} and {data}.\n\n{verdict}",
-        soft_wrap=True,
-    )
+    _table(plant, results, runs).show()
+    print(f"Wrote {plot} and {data}.\n\n{verdict}")
     return not objections
 
 
-def _table(plant: Plant, results: Mapping[str, Examination]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for heading in ("Parameter", "Range", *results):
-        table.add_column(heading, overflow="fold")
+def _table(plant: Plant, results: Mapping[str, Examination], runs: int) -> Table:
+    rows = []
     for p in plant.parameters:
         rays = [[ray for ray in result.rays if ray.parameter == p] for result in results.values()]
         if rays[0]:
             name = f"{p.name} [{p.unit}]" if p.unit else p.name
-            table.add_row(name, f"{p.low:.3g} to {p.high:.3g}", *map(_span, rays))
-    table.add_section()
+            rows.append([name, f"{p.low:.3g} to {p.high:.3g}", *map(_span, rays)])
     outcomes = [result.in_range for result in results.values()]
-    table.add_row("runs lost", "all", *(f"{o.lost.sum()} of {len(o.lost)}" for o in outcomes))
-    table.add_row("runs arrived", "all", *(f"{o.arrived.mean():.1%}" for o in outcomes))
-    return table
+    rows.append(["runs lost", "all", *(f"{o.lost.sum()} of {len(o.lost)}" for o in outcomes)])
+    rows.append(["runs arrived", "all", *(f"{o.arrived.mean():.1%}" for o in outcomes)])
+    note = (
+        f"At * the next step loses over {MOST_LOST:.0%} of {runs} runs or costs over"
+        f" {MOST_COST:g} times the nominal; elsewhere the sweep ended first."
+    )
+    return Table("Where each controller holds", ["", "range", *results], rows, note)
 
 
 def _span(rays: list[Ray]) -> str:

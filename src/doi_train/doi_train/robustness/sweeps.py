@@ -1,6 +1,5 @@
 """Moving one parameter at a time out of its range, until a controller fails."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,6 +9,7 @@ from doi_core.linear import linearise
 from doi_core.plant import Plant
 from doi_core.simulation.simulator import Simulator
 from doi_core.variables import Parameter
+from doi_train.progress import Progress, silent
 from doi_train.robustness.trials import run_trials, takes_pushes
 
 LEVELS = 12
@@ -70,7 +70,7 @@ def sweep(
     runs: int,
     simulator: type[Simulator] = Simulator,
     seed: int = 0,
-    on_level: Callable[[], object] = lambda: None,
+    progress: Progress = silent,
 ) -> list[Ray]:
     """Each value meets the same `runs` starts, and the same draws of the other parameters."""
     rng = np.random.default_rng(seed)
@@ -97,7 +97,7 @@ def sweep(
             for ray, lost, costs in zip(live, *rows, strict=True):
                 ray.lost.append(float(lost.mean()))
                 ray.costs.append(np.nan if lost.all() else float(np.median(costs[~lost])))
-        on_level()
+        progress(1)
     return rays
 
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from doi_core.compiled import compile_function, evaluate, function
+from doi_core.compiled import evaluate
 from doi_core.controllers import Controller
-from doi_core.metrics import arrivals, goal_offsets
-from doi_core.plant import Plant, named
+from doi_core.metrics import arrivals, goal_offsets, judge
+from doi_core.plant import Plant
 from doi_core.simulation.simulator import Simulator
 from doi_core.variables import nominal
 
@@ -37,9 +37,7 @@ def run_trials(
     seed: int = 0,
 ) -> Outcomes:
     """The runs that are `pushed` get one of the plant's pushes half-way, and the others none."""
-    x, u, _, k = plant.symbols()
-    failed = plant.failed(named(plant.states, x))
-    judge = compile_function(function([x, u, k], [plant.stage_cost(x, u, k), failed]))
+    kernel = judge(plant)
     if takes_pushes(plant):
         parameters = plant.with_values(parameters, {"push_rate": 0.0})
     world, memory = (
@@ -56,7 +54,7 @@ def run_trials(
                 world.parameters = plant.with_values(parameters, {"push_rate": rates})
             commands, memory = controller.step(np.where(lost[:, None], 0, world.measured), memory)
             commands = np.where(lost[:, None], 0, np.clip(commands, *plant.command_bounds))
-            cost, failures = evaluate(judge, world.state, commands, knobs)
+            cost, failures = evaluate(kernel, world.state, commands, knobs)
             lost |= (failures[:, 0] != 0) | ~np.isfinite(cost[:, 0])
             costs += cost[:, 0]
             world.step(np.nan_to_num(commands))

@@ -10,6 +10,7 @@ from doi_core.metrics import goal_offsets
 from doi_core.plant import Plant, Variables
 from doi_core.policy import Policy
 from doi_core.simulation.simulator import Simulator
+from doi_train.solver.riccati import tracking_gains
 
 _MISLED_SHARE = 0.25  # of the horizon
 
@@ -89,10 +90,7 @@ def _regulator(plant: Plant) -> Callable[[np.ndarray], np.ndarray]:
     [ends] = evaluate(compile_function(plant.step), *inputs)
     a, b = np.hsplit(np.linalg.lstsq(points, ends, rcond=None)[0].T, [len(plant.states)])
     q, r = np.diag(plant.state_scales**-2.0), np.diag(40 / (high - low) ** 2)
-    value = q
-    for _ in range(plant.steps):
-        gain = np.linalg.solve(r + b.T @ value @ b, b.T @ value @ a)
-        value = q + a.T @ value @ (a - b @ gain)
-        value = (value + value.T) / 2
+    a, b = (np.broadcast_to(matrix, (plant.steps, *matrix.shape)) for matrix in (a, b))
+    gain = tracking_gains(a, b, q, r)[0]
     far = np.array([2 * s.scale if s.name in plant.pose else np.inf for s in plant.states])
     return lambda states: -np.clip(goal_offsets(plant, states), -far, far) @ gain.T

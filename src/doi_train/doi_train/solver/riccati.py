@@ -10,10 +10,9 @@ def tracking_gains(a: np.ndarray, b: np.ndarray, q: np.ndarray, r: np.ndarray) -
 
     `a` and `b` are those of each step of x' = a x + b u.
     """
-    value, gains = q, np.empty_like(b.swapaxes(1, 2))
+    value, gains = q, np.empty(b.swapaxes(1, 2).shape)
     for t in reversed(range(len(a))):
         gains[t] = np.linalg.solve(r + b[t].T @ value @ b[t], b[t].T @ value @ a[t])
-        closed = a[t] - b[t] @ gains[t]
-        value = q + gains[t].T @ r @ gains[t] + closed.T @ value @ closed
-        value *= min(1, _LARGEST / np.abs(value).max())
+        value = q + a[t].T @ value @ (a[t] - b[t] @ gains[t])
+        value = (value + value.T) / 2 * min(1, _LARGEST / np.abs(value).max())
     return gains

@@ -1,8 +1,9 @@
 """`doi compare double-pendulum`: optimal control, PILCO and DOI on the same cases."""
 
+import sys
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -12,24 +13,23 @@ from doi_core.cases import Cases
 from doi_core.files import replacing
 from doi_core.plant import Plant
 from doi_core.policy import Policy
+from doi_core.report import Picture, Section, Table, publish
 from doi_train import pilco
-from doi_train.comparison.report import Picture, Section, Table, publish
+from doi_train.comparison.entrants import Workshop
 from doi_train.comparison.statistics import share_interval
 from doi_train.pilco.export import export
-from doi_train.pilco.task import PRESETS
 from doi_train.progress import progress_bar
 from doi_train.swing_up import integrators, tracking
 from doi_train.swing_up.scoring import judge, nominal_cases, score, with_parameter_error
 from doi_train.swing_up.trajectory import ALPHA, BETA, Trajectory, swing_up
-from doi_train.training import pipeline
 from doi_train.training.run_folder import open_run
-from doi_train.training.settings import Settings
 
 _LAWS = {
     "open loop": tracking.open_loop,
     "pointwise Riccati": tracking.pointwise_riccati,
     "time-varying LQR": tracking.time_varying_lqr,
 }
+_SWEPT_CASES = 200
 _ERROR = "parameter error"
 _SWEEPS = {
     "noise": ("sensor noise (deviation of each state)", (0, 0.02, 0.03, 0.05, 0.08)),
@@ -50,22 +50,18 @@ class Entrant:
 
 
 def compare(
-    plant: Plant,
-    folder: Path,
-    seed: int = 0,
-    quick: bool = False,
-    alpha: float | None = None,
-    beta: float | None = None,
+    workshop: Workshop, folder: Path, count: int, alpha: float | None, beta: float | None
 ) -> None:
-    """Train what `folder` lacks, print the tables, and write the report and each policy there."""
+    """Train what `runs/` lacks, and print the tables. The report and trackers go to `folder`."""
+    plant, seed = workshop.plant, workshop.seed
     began = time.process_time()
     weights = ALPHA if alpha is None else alpha, BETA if beta is None else beta
     trajectory = swing_up(plant, *weights, seed=seed)
     trackers = _trackers(plant, trajectory, time.process_time() - began, folder)
-    entrants = [*trackers, _pilco(plant, folder, seed, quick), _doi(plant, folder, seed, quick)]
-    cases = nominal_cases(plant, 20 if quick else 1000, seed)
+    entrants = [*trackers, _pilco(workshop), _doi(workshop)]
+    cases = nominal_cases(plant, count, seed)
     sections = [_summary(plant, entrants, cases, seed), _integrators(plant, trackers, trajectory)]
-    swept = _sweeps(plant, entrants[1:], cases[: len(cases) // 5], seed)
+    swept = _sweeps(plant, entrants[1:], cases[:_SWEPT_CASES], seed)
     title = f"Swinging up the double pendulum (α = {weights[0]:g}, β = {weights[1]:g})"
     publish(title, [*sections, *swept], folder)
 
@@ -81,18 +77,18 @@ def _trackers(plant: Plant, trajectory: Trajectory, solving: float, folder: Path
     return entrants
 
 
-def _pilco(plant: Plant, folder: Path, seed: int, quick: bool) -> Entrant:
-    settings = replace(PRESETS[plant.name], updates=24, experience=1) if quick else None
-    with open_run(folder / "pilco", plant.fingerprint, seed) as run:
-        *_, last = pilco.learn(plant, run, settings=settings)
-        policy = export(plant, last.policy, f"doi compare {plant.name}", seed)
+def _pilco(workshop: Workshop) -> Entrant:
+    plant, seed = workshop.plant, workshop.seed
+    print("== pilco", file=sys.stderr)
+    with open_run(workshop.folder("pilco"), plant.fingerprint, seed) as run:
+        *_, last = pilco.learn(plant, run, settings=pilco.Settings.of(plant, workshop.quick))
+        policy = export(plant, last.policy, workshop.command_line("pilco"), seed)
         run.save(policy)
     return Entrant("PILCO", policy, last.processor_time, last.experience)
 
 
-def _doi(plant: Plant, folder: Path, seed: int, quick: bool) -> Entrant:
-    settings, line = Settings.quick() if quick else None, f"doi compare {plant.name}"
-    policy, records = pipeline.train(plant, folder / "doi", settings, seed=seed, command_line=line)
+def _doi(workshop: Workshop) -> Entrant:
+    policy, records = workshop.train("doi")
     return Entrant("DOI", policy, sum(record.processor_seconds for record in records))
 
 
@@ -156,5 +152,8 @@ def _sweeps(plant: Plant, entrants: Sequence[Entrant], cases: Cases, seed: int) 
             axes.set(xlabel=label, ylabel="success [%]", ylim=(-3, 103))
             tables.append(Table(f"Success against {label}", ["", *map(str, levels)], rows))
     figure.axes[0].legend()
-    note = f"{len(cases)} runs a point. All else is nominal, with noise 0.01."
+    trained = ", ".join(
+        f"{name} {low:g} to {high:g}" for name, (low, high) in plant.hardening.items()
+    )
+    note = f"{len(cases)} runs a point, with all else nominal. DOI trained on {trained}."
     return [Picture("Success under harder conditions", figure, note), *tables]

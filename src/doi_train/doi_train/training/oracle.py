@@ -9,7 +9,7 @@ from doi_core.cases import Cases
 from doi_core.compiled import compile_function, evaluate
 from doi_train.network.loops import huber
 from doi_train.network.model import Architecture, Network
-from doi_train.network.optimiser import Optimiser
+from doi_train.network.optimiser import Optimiser, forward
 from doi_train.progress import Progress, silent
 from doi_train.solver import Solutions
 from doi_train.solver.guesses import symmetries
@@ -72,11 +72,7 @@ def fit(
         drawn = _draw(network.architecture, labels, rng, count * _BATCH, spread)
         inputs, targets = (torch.tensor(a, dtype=torch.float32, device=device) for a in drawn)
         for value, target in zip(inputs.split(_BATCH), targets.split(_BATCH), strict=True):
-            for k in range(0, len(weights), 2):
-                value = torch.nn.functional.linear(
-                    value.tanh() if k else value, *weights[k : k + 2]
-                )
-            loss = huber((value - target).square().sum(dim=1)).mean()
+            loss = huber((forward(weights, value) - target).square().sum(dim=1)).mean()
             optimiser.step(torch.autograd.grad(loss, weights))
         progress(count)
     return Network(network.architecture, [w.detach().cpu().numpy() for w in weights])

@@ -167,8 +167,9 @@ def train(
     command_line: str = "",
 ) -> tuple[Policy, list[Record]]:
     """Train, or go on with what `folder` holds. Writes `policy.onnx` there."""
+    plant = plant.hardened
     with open_run(folder, plant.fingerprint, seed) as run:
-        network = method(Trainer(plant, run, settings or Settings.full(plant), executor))
+        network = method(Trainer(plant, run, settings or Settings.of(plant), executor))
         policy = export(network, command_line, seed)
         run.save(policy)
         return policy, run.records

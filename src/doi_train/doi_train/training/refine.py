@@ -10,6 +10,8 @@ from doi_train.network.optimiser import Optimiser
 from doi_train.progress import Progress, silent
 from doi_train.training.episodes import Episodes
 
+_PARKING = 0.3  # the price of the default `parking`, as a share of a step's cost at a start
+
 
 def prices_for(plant: Plant) -> Prices:
     """In proportion to what a step costs at a typical start, so that no plant needs tuning."""
@@ -18,7 +20,7 @@ def prices_for(plant: Plant) -> Prices:
         (plant.stage_cost(starts.T, 0, knobs) - plant.stage_cost(0, 0, knobs)).full().mean()
     )
     return Prices(
-        parking=1.0,
+        parking=1.0 if plant.parking else _PARKING * away,
         roughness=away * (1.0 if plant.imperfections else 0.1),
         violation=away,
         caution=1.0,

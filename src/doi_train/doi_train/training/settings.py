@@ -1,6 +1,6 @@
 """How much work each stage of training does."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from doi_core.plant import Plant
 
@@ -17,11 +17,11 @@ class Settings:
     refine_rate: float = 3e-4  # faster or longer, the choice of manoeuvre drifts from the oracle's
 
     @classmethod
-    def full(cls, plant: Plant) -> "Settings":
-        """Noise and delay take longer to learn."""
-        return (
-            replace(cls(), refinements=10_000, refine_rate=1e-3) if plant.imperfections else cls()
-        )
+    def of(cls, plant: Plant, quick: bool = False) -> "Settings":
+        """The defaults. Noise and delay take longer to learn."""
+        if quick:
+            return cls.quick()
+        return cls(refinements=10_000, refine_rate=1e-3) if plant.imperfections else cls()
 
     @classmethod
     def quick(cls) -> "Settings":

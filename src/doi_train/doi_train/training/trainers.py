@@ -40,7 +40,7 @@ def run_method(
 ) -> tuple[Policy, list[Record]]:
     """The policy and the stages of one of `methods.METHODS`."""
     if method not in _TRAINERS:
-        raise InputError(f"There is no method '{method}'. Use: {', '.join(_TRAINERS)}.")
+        raise InputError(f"There is no method '{method}'. Use: {', '.join(_TRAINERS)}, pilco.")
     try:
         export(Network.random(Architecture.static(plant), np.random.default_rng(0)))
     except InputError as error:

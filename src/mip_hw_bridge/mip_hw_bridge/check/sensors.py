@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from doi_core.robot.arming import GRAVITY
+from doi_core.constants import GRAVITY
 from mip_hw_bridge.check.bench import Bench, Stop
 from mip_hw_bridge.driver import TICK, Reading
 from mip_hw_bridge.estimator.mounting import axis_vector

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from doi_core.robot.arming import GRAVITY
+from doi_core.constants import GRAVITY
 from mip_hw_bridge.driver import Pair, Vector
 
 WINDOW = 100  # [samples]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from doi_core.robot.arming import GRAVITY
+from doi_core.constants import GRAVITY
 from doi_core.robot.wiring import Wiring
 from mip_hw_bridge.driver import Pair, Vector
 

@@ -2,7 +2,7 @@
 
 import math
 
-from doi_core.robot.arming import GRAVITY
+from doi_core.constants import GRAVITY
 from mip_hw_bridge.driver import Vector
 
 BANDWIDTH = 2.0  # [rad/s] a double pole: how fast a tilt error decays

@@ -1,0 +1,141 @@
+"""Named columns of numbers from a CSV file, as people, loggers and spreadsheets write it."""
+
+import csv
+import difflib
+import math
+import re
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+
+from doi_core.errors import InputError
+
+MAX_BYTES = 256 * 2**20
+_HEADER_LINES = 100
+_HEADING = re.compile(r"[#\s]*(.*?)\s*(?:[\[(](.*)[\])])?\s*")
+_COMMENT = re.compile(r"(?!#N/A$|#[A-Z/0]+[!?]$)#")  # but not a spreadsheet's #DIV/0!
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_GAPS = "", "n/a", "#n/a"
+
+Units = Mapping[str, str]
+"""Each column's unit by its name. A heading may repeat the unit, as in `Tilt rate [rad/s]`."""
+
+
+def read_columns(
+    path: Path, needed: Units, optional: Units, most_rows: int, gaps: bool = False
+) -> dict[str, np.ndarray]:
+    """The `needed` columns, and those of the `optional` that the file has. Others are ignored.
+
+    With `gaps`, an empty cell is NaN and the last row may be cut off, as a logger leaves them.
+    """
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"it is over {MAX_BYTES >> 20} MB, the limit for a CSV file")
+        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            line, delimiter, headings = _find_header(file, needed)
+            places = _places(headings, {**needed, **optional})
+            rows = _rows(file, line, delimiter, places, len(headings), gaps)
+            table = np.fromiter(islice(rows, most_rows + 1), (float, (len(places),)))
+        if len(table) > most_rows:
+            raise ValueError(f"it has more than {most_rows:,} rows, the limit")
+        if not len(table):
+            raise ValueError("it has a header and no rows")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"{path}: {error}.") from None
+    return dict(zip(places, table.T, strict=True))
+
+
+def _find_header(file: TextIO, needed: Units) -> tuple[int, str, list[str]]:
+    """The line number, delimiter and headings of the first line that names all that is needed."""
+    missing = list(needed)
+    for line, text in enumerate(islice(file, _HEADER_LINES), 1):
+        if "\0" in text:
+            raise ValueError("this is not text in UTF-8. Save it as 'CSV UTF-8'")
+        for delimiter in ",;\t|":
+            headings = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
+            names = {_name_and_unit(heading)[0] for heading in headings}
+            missing = min(missing, [name for name in needed if name.lower() not in names], key=len)
+            if not missing:
+                return line, delimiter, headings
+    raise ValueError(
+        f"there is no column {', '.join(missing)}. A header must name {', '.join(needed)},"
+        " with commas, semicolons or tabs between them"
+    )
+
+
+def _places(headings: list[str], units: Units) -> dict[str, int]:
+    """Where each known column is. One that only looks like it would silently be ignored."""
+    known, places = {name.lower(): name for name in units}, {}
+    parts = [_name_and_unit(heading) for heading in headings]
+    absent = known.keys() - {plain for plain, _ in parts}
+    for place, (heading, (plain, unit)) in enumerate(zip(headings, parts, strict=True)):
+        if (name := known.get(plain)) is None:
+            for near in difflib.get_close_matches(plain, absent, 1, 0.85):
+                raise ValueError(f"it has a column '{heading}'. Name it '{near}', or less like it")
+        elif name in places:
+            raise ValueError(f"it has two columns named '{name}'")
+        elif unit and units[name] and _plain_unit(unit) != _plain_unit(units[name]):
+            raise ValueError(f"the column {name} is in {unit}. Give it in {units[name]}")
+        else:
+            places[name] = place
+    return places
+
+
+def _name_and_unit(heading: str) -> tuple[str, str]:
+    """'Tilt rate [rad/s]' is ('tilt_rate', 'rad/s')."""
+    match = _HEADING.fullmatch(" ".join(heading[:100].split()))
+    assert match
+    return re.sub(r"[ -]", "_", match[1].lower()), match[2] or ""
+
+
+def _plain_unit(unit: str) -> str:
+    return re.sub(r"[\s*·^]", "", unit.lower().replace("²", "2"))
+
+
+def _rows(
+    file: TextIO, header_line: int, delimiter: str, places: dict[str, int], width: int, gaps: bool
+) -> Iterator[list[float]]:
+    reader, last = (
+        csv.reader(file, delimiter=delimiter, skipinitialspace=True),
+        max(places.values()),
+    )
+    for cells in reader:
+        line = header_line + reader.line_num
+        if not "".join(cells).strip() or _COMMENT.match(cells[0].strip()):
+            continue
+        if len(cells) <= last or "".join(cells[width:]).strip():
+            if gaps and not file.read(1):
+                return
+            raise ValueError(f"line {line} has {len(cells)} values for {width} columns")
+        row = []
+        for name, place in places.items():
+            value = _number(cells[place], delimiter)
+            if value is None or not (gaps or math.isfinite(value)):
+                raise ValueError(
+                    f"line {line}: {name} is '{cells[place][:40]}'."
+                    " Use a finite number with a decimal point, like 0.25"
+                )
+            row.append(value)
+        yield row
+
+
+def _number(cell: str, delimiter: str) -> float | None:
+    """A comma is a decimal one, unless it could as well set the thousands apart."""
+    try:
+        return float(cell)
+    except ValueError:
+        text = cell.strip().lower().replace("\N{MINUS SIGN}", "-")
+    if text in _GAPS:
+        return math.nan
+    if delimiter != ";" and _THOUSANDS.fullmatch(text):
+        return None
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return _WORDS.get(text)
