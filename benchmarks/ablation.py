@@ -20,7 +20,13 @@ from doi_train.training.settings import Settings
 CASES = Path(__file__).parents[1] / "examples" / "cases" / "mip-thesis.csv"
 ROUNDS = (96, 4), (192, 4)
 BASE = Settings(
-    ROUNDS, fit_updates=1000, oracle_refinements=200, epochs=50, refinements=900, refine_rate=1e-3
+    ROUNDS,
+    fit_updates=1000,
+    oracle_refinements=200,
+    epochs=50,
+    refinements=900,
+    refine_rate=1e-3,
+    extra_rounds=0,
 )
 FITTED = replace(BASE, oracle_refinements=0)
 

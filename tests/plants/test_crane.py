@@ -91,4 +91,7 @@ def test_the_shipped_policy_is_close_to_the_optimum():
     best = np.fmin(*(optimal_costs(CRANE, cases, guide) for guide in (policy, None)))
     assert 0.99 < (costs - FLOOR).sum() / (best - FLOOR).sum() <= 1.02
     assert (costs - best).max() <= 38
-    assert doi_train.evaluate("crane", policy, 48)["falls"] == 0
+
+
+def test_the_shipped_policy_comes_to_rest_although_the_cost_barely_asks_for_it():
+    assert doi_train.evaluate("crane", Policy.load("crane"))["arrived"] >= 0.99

@@ -9,9 +9,11 @@ import pytest
 
 import doi_train
 from doi_core import Command, InputError, Mirror, Parameter, Plant, Policy, State, load_plant
+from doi_core.cases import Cases
 from doi_core.checks import checked
 from doi_core.plants import SHIPPED
 from doi_train.cli import main
+from doi_train.evaluation.runs import run_cases
 
 ROOT = Path(__file__).parents[2]
 CART_POLE = (ROOT / "examples/cart_pole.py").read_text(encoding="utf-8")
@@ -83,6 +85,9 @@ def test_the_tutorial_typed_in_gives_the_example(tmp_path):
         ("dt=0.02", "dt=0", "dt is 0"),
         ('"cart-pole"', '"../up"', "names a folder"),
         ("> 1.5", "< 1.5", "failed.* is true at the goal"),
+        ("sketch=sketch", "hardening={'lenght': (0, 1)}", "'lenght'. Use: cart_mass"),
+        ("sketch=sketch", "hardening={'length': (0.6, 1)}", "around its own, 0.48 to 0.72"),
+        ("sketch=sketch", "hardening={'length': 1}", r"Give \(low, high\)"),
         ("sketch=sketch", "pose=['place']", "pose names 'place'"),
         ("[(x.position, 0), tip]", "[x.position, 0]", "list of pairs"),
         ("    substeps=1,\n", "", "line 32: TypeError.*substeps"),
@@ -143,3 +148,27 @@ def test_python_trains_a_plant_with_a_knob_and_a_state_that_is_not_observed(tmp_
     states = [[0.5, 0, 0], [0.5, 0, np.nan], [0.5, 0, 0]]
     forces = policy.step(states, policy.initial_memory(3), thrift=[0.05, 0.05, 1.0])[0][:, 0]
     assert forces[0] == forces[1] < forces[2] < 0
+
+
+def test_only_training_draws_from_the_hardened_ranges(tmp_path):
+    plant = replace(
+        SLIDER,
+        parameters=[Parameter("wind", "N", 0, 0, 0)],
+        dynamics=lambda x, u, p: [x.speed, u.force + p.wind],
+        hardening={"wind": (-1, 1)},
+    )
+    calm = Cases.validation(checked(plant), np.random.default_rng(0), 64)
+    assert not calm.parameters.any()
+    misses = []
+    for name, variant in {"hard": plant, "soft": replace(plant, hardening={})}.items():
+        policy = doi_train.train(variant, tmp_path / name, quick=True)
+        ends = run_cases(checked(plant), policy, replace(calm, parameters=calm.parameters + 1)).ends
+        misses.append(np.abs(ends[:, 0]).mean())
+        assert policy.info.parameters[0].high == (name == "hard")
+    assert misses[0] < misses[1] / 2
+
+
+def test_pilco_is_a_method_like_the_others(tmp_path):
+    policy = doi_train.train(SLIDER, tmp_path, method="pilco", quick=True)
+    assert Policy.load(tmp_path / "policy.onnx").model == policy.model
+    assert [path.stem for path in (tmp_path / "stages").iterdir()] == ["trial-1"]

@@ -35,7 +35,13 @@ def other_graph(model):
     model.graph.CopyFrom(helper.make_graph([helper.make_node("Relu", ["a"], ["b"])], "g", *ports))
 
 
+def spoilt_weights(model):
+    largest = max(model.graph.initializer, key=lambda tensor: len(tensor.raw_data))
+    largest.raw_data = b"\xff" * len(largest.raw_data)
+
+
 BAD_POLICIES = {
+    "NaN weights": (lambda: edited(spoilt_weights), "damaged"),
     "half": (lambda: edited()[:40_000], "cut off"),
     "last bytes lost": (lambda: edited()[:-10], "cut off"),
     "text": (lambda: b"<html>Not found</html>", "not an ONNX file"),

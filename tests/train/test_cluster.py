@@ -31,6 +31,16 @@ def test_evaluation_is_equal(cluster, capsys):
     assert any(key.startswith("run") for key in cluster.scheduler.task_prefixes)
 
 
+def test_a_comparison_is_equal(cluster, capsys, tmp_path):
+    command = ["compare", "crane", "--methods", "lqr", "--policy", "crane", "--count", "6"]
+    tables = []
+    for extra in (["--scheduler", cluster.scheduler_address], []):
+        assert main([*command, "--out", str(tmp_path), *extra]) == 0
+        tables.append(capsys.readouterr().out.partition("\nTime")[0])
+    assert "\ncrane " in tables[0]
+    assert tables[0] == tables[1]
+
+
 def test_nothing_is_lost_when_a_worker_is_killed(cluster, thesis, cases):
     job = Problem(thesis), cases[:96], Policy.load("mip-thesis")
     with Client(cluster) as client:

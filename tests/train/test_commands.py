@@ -1,6 +1,9 @@
 """`doi solve` and `doi evaluate`, and through them the shipped policies."""
 
 import json
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -56,6 +59,25 @@ def test_the_real_policy_parks_despite_delay_and_sensors(evaluate, cases_file):
 
 def test_falls_are_counted(evaluate):
     assert evaluate("mip", "--count", 9, "--no-optimum", "--set", "battery_sag=1")["falls"] == 9
+
+
+def test_a_large_count_solves_only_its_first_cases_unless_asked(evaluate, monkeypatch):
+    monkeypatch.setattr("doi_train.commands.evaluate._USUAL_CASES", 4)
+    some, every = (evaluate("crane", "--count", 6, *more) for more in ([], ["--all-optima"]))
+    assert (some["cases_with_optimum"], every["cases_with_optimum"]) == (4, 6)
+    assert some["mean_cost"] == every["mean_cost"]
+    floor, mean = 300 * 4 * np.log(2), every["mean_cost"]
+    above = (mean - floor) / (mean / every["cost_ratio"] - floor)
+    assert every["cost_ratio_above_floor"] == pytest.approx(above)
+
+
+def test_a_reader_that_has_gone_is_no_error_to_report():
+    reading, writing = os.pipe()
+    os.close(reading)
+    code = "import sys; from doi_train.cli import main; sys.exit(main(['export']))"
+    done = subprocess.run([sys.executable, "-c", code], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, b"")
 
 
 def test_evaluate_prints_and_draws(capsys, tmp_path):

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from doi_core import Policy
+from doi_core import Policy, load_plant
 from doi_core.cases import Cases
 from doi_core.errors import InputError
 from doi_train.cli import main
@@ -117,6 +117,24 @@ def test_a_stage_that_makes_the_policy_worse_is_not_kept(finished, thesis, tmp_p
         assert Trainer(thesis, run, reckless).refined(oracle) is oracle
     assert "not kept" in run.records[-1].note
     assert oracle.network.architecture.sizes == Architecture.oracle(thesis).sizes
+
+
+def test_extra_rounds_are_only_for_an_oracle_far_from_the_optimum(tmp_path):
+    crane, stages = load_plant("crane"), {}
+    for name, updates in (("poor", 1), ("good", 400)):
+        settings = Settings(((32, 2),), None, updates, 0, validation_episodes=16, extra_rounds=1)
+        with open_run(tmp_path / name, "", 0) as run:
+            trainer = Trainer(
+                replace(crane, starts=small_swings, validation_starts=None), run, settings
+            )
+            trainer.oracle()
+        stages[name] = [record.stage for record in run.records]
+    assert stages["good"] == ["solve-1", "fit-1", "check-1"]
+    assert stages["poor"] == [*stages["good"], "solve-2", "fit-2"]
+
+
+def small_swings(rng, n):
+    return rng.uniform(-0.5, 0.5, (n, 4))
 
 
 def test_failed_solves_never_become_labels(thesis, cases):

@@ -15,7 +15,7 @@ from doi_control.controller.settings import EXCITATION, GOAL_TOPICS, LAMBDA, POL
 from doi_control.parameter_file import check_parameter_file
 from doi_control.recording.folder import check_new
 from doi_core.errors import InputError
-from doi_ros.settings import FRAME_PREFIX, MAP_IS_ODOM, PRIORITY, ROBOT, Setting
+from doi_ros.settings import FRAME_PREFIX, MAP_IS_ODOM, PORT, PRIORITY, PROTOCOL, ROBOT, Setting
 from doi_sim.settings import LOCKSTEP, PHYSICS, PLANT_PREFIX, SEED, START
 
 BACKEND = Setting(
@@ -24,8 +24,6 @@ BACKEND = Setting(
     "The simulator, a real Teensy, or the bridge with a virtual Teensy.",
     choices=("sim", "teensy", "virtual"),
 )
-PORT = Setting("port", "", "The Teensy's serial device. Empty finds it by its USB id.")
-PROTOCOL = Setting("protocol", "framed", "The serial protocol.", choices=("framed", "thesis"))
 FAULTS = Setting("faults", "", "Faults for the virtual Teensy to show, with commas between them.")
 USE_SIM_TIME = Setting("use_sim_time", False, "Take the time from the simulator's /clock.")
 

@@ -61,3 +61,5 @@ MAP_IS_ODOM = Setting(
 PRIORITY = Setting(
     "priority", 10, "Real-time priority of the loop's nodes, where allowed. 0 is none.", 0, 99
 )
+PORT = Setting("port", "", "The Teensy's serial device. Empty finds it by its USB id.")
+PROTOCOL = Setting("protocol", "framed", "The serial protocol.", choices=("framed", "thesis"))

@@ -16,6 +16,11 @@ _PATIENCE = 50  # ticks that real time waits for a late controller
 _REPEAT_TICKS = 10
 
 
+def check_push(speed: float, tilt_rate: float, yaw_rate: float) -> None:
+    if not np.all(np.abs([speed, tilt_rate, yaw_rate]) <= MAX_PUSH):
+        raise InputError(f"a push's speed, tilt_rate and yaw_rate must be within ±{MAX_PUSH}")
+
+
 def _engine(physics: str) -> type[Simulator]:
     if physics == "model":
         return Simulator
@@ -67,8 +72,7 @@ class World:
             self._simulator.state = state
 
     def push(self, speed: float, tilt_rate: float, yaw_rate: float) -> None:
-        if not np.all(np.abs([speed, tilt_rate, yaw_rate]) <= MAX_PUSH):
-            raise InputError(f"a push's speed, tilt_rate and yaw_rate must be within ±{MAX_PUSH}")
+        check_push(speed, tilt_rate, yaw_rate)
         state = self._simulator.state
         if abs(state[0, 3]) >= FLOOR_TILT:
             raise InputError("the robot lies on the floor; reset it")

@@ -11,13 +11,10 @@ from doi_core.robot.file import load_robot
 from doi_ros.base import MobileBase
 from doi_ros.parameters import Parameters
 from doi_ros.running import run_node, wall_timer
-from doi_ros.settings import ROBOT, Setting
-from mip_hw_bridge.bridge import DRIVERS, Bridge, make_link
+from doi_ros.settings import PORT, PROTOCOL, ROBOT
+from mip_hw_bridge.bridge import Bridge, make_link
 from mip_hw_bridge.driver import Reading
 from mip_hw_bridge.sensor_topics import SensorTopics
-
-PORT = Setting("port", "", "The board's serial port. Empty finds it by its USB id.")
-PROTOCOL = Setting("protocol", "framed", "What its firmware speaks.", choices=tuple(DRIVERS))
 
 
 class BridgeNode(Node):

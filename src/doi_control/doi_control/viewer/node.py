@@ -15,9 +15,10 @@ from std_srvs.srv import Trigger
 from doi_control.viewer.page import Page, status_line
 from doi_control.viewer.server import LocalServer
 from doi_core.robot.file import load_robot
+from doi_core.robot.frames import Pose
 from doi_msgs.msg import Command, State, Status
 from doi_msgs.srv import Push
-from doi_ros import topics
+from doi_ros import poses, topics
 from doi_ros.inbox import Inbox
 from doi_ros.parameters import declare
 from doi_ros.running import run_node
@@ -60,11 +61,7 @@ class Viewer(Node):
         super().destroy_node()
 
     def send_goal(self, x: float, y: float, yaw: float) -> None:
-        goal = PoseStamped()
-        goal.header.frame_id = self._frame_id
-        goal.pose.position.x, goal.pose.position.y = x, y
-        goal.pose.orientation.z, goal.pose.orientation.w = math.sin(yaw / 2), math.cos(yaw / 2)
-        self._goals.publish(goal)
+        self._goals.publish(poses.stamped(Pose(x, y, yaw), self._frame_id))
         if not self._goals.get_subscription_count():
             self._page.notify(f"Nothing listens on {self._goals.topic_name}.")
 

@@ -115,5 +115,5 @@ def double_pendulum() -> Plant:
         arrived=upright,
         sketch=lambda x, p: chain(x.position, [(p.length1, x.angle1), (p.length2, x.angle2)]),
         imperfections=Imperfections(_QUEUE, _advance, noisy, lambda p: p.delay),
-        hardening={"noise": (0.0, 0.02), "delay": (0.0, 0.03), "push": (0.0, 0.5)},
+        hardening={"noise": (0.0, 0.02), "delay": (0.0, 0.03), "push": (0.0, 0.3)},
     )

@@ -13,16 +13,16 @@ from doi_msgs.srv import Push
 from doi_ros import topics
 from doi_ros.parameters import Parameters
 from doi_ros.running import run_in_real_time, run_node, wall_timer
-from doi_ros.settings import ROBOT, Setting
+from doi_ros.settings import PROTOCOL, ROBOT, Setting
 from doi_sim.settings import SEED
 from doi_sim.virtual_teensy.faults import FAULTS, checked
-from doi_sim.virtual_teensy.teensy import PROTOCOLS, VirtualTeensy
-from doi_sim.world import MAX_PUSH
+from doi_sim.virtual_teensy.teensy import VirtualTeensy
+from doi_sim.world import check_push
 
 SETTINGS = (
     ROBOT,
     Setting("port", "", "Where to create the link to the virtual serial port."),
-    Setting("protocol", "framed", "The firmware to run.", choices=PROTOCOLS),
+    PROTOCOL,
     SEED,
     Setting("faults", "", f"Any of these, with commas: {', '.join(FAULTS)}.", live=True),
 )
@@ -90,14 +90,15 @@ class VirtualTeensyNode(Node):
     def _push(self, request: Push.Request, response: Push.Response) -> Push.Response:
         rates = (request.speed, request.tilt_rate, request.yaw_rate)
         body = self._teensy.body
-        with self._lock:
-            if not all(abs(rate) <= most for rate, most in zip(rates, MAX_PUSH, strict=True)):
-                response.message = f"speed, tilt_rate and yaw_rate must be within ±{MAX_PUSH}"
-            elif body.held_at is not None:
-                response.message = "the robot is held, or lying on the floor"
-            else:
+        try:
+            check_push(*rates)
+            with self._lock:
+                if body.held_at is not None:
+                    raise InputError("the robot is held, or lying on the floor")
                 body.push(*rates)
-                response.success, response.message = True, "pushed"
+            response.success, response.message = True, "pushed"
+        except InputError as error:
+            response.message = str(error)
         return response
 
 

@@ -17,7 +17,7 @@ from doi_train.training.methods import METHODS, TAUGHT, command_line, default_fo
 from doi_train.training.run_folder import Record
 from doi_train.training.settings import Settings
 
-_SHARED_STAGES = "solve-*.npz", "fit-*.npz", "tune-*.npz", "doi.npz"
+_SHARED_STAGES = "solve-*.npz", "fit-*.npz", "tune-*.npz", "check-*.npz", "doi.npz"
 
 
 @dataclass(frozen=True)

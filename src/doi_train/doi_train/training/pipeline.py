@@ -12,6 +12,8 @@ from doi_core.cases import Cases
 from doi_core.errors import InputError
 from doi_core.plant import Plant
 from doi_core.policy import Policy
+from doi_train.evaluation.optimum import optimal_costs
+from doi_train.evaluation.runs import run_cases, summarise
 from doi_train.network.export import export
 from doi_train.network.model import Architecture, Network
 from doi_train.progress import Progress
@@ -24,6 +26,8 @@ from doi_train.training.settings import Settings
 
 _ITERATIONS = 100  # a start that needs more is rarely the best
 _TUNE_RATE = 5e-4
+_EXTRA_ROUND = 512, 2  # cases, and starts for each
+_CHECKED_CASES, _NEAR_OPTIMAL = 64, 1.15
 _REFINE_PART = 2000  # updates between two saves
 
 
@@ -32,8 +36,12 @@ class Candidate:
     network: Network
     record: Record
 
+    @property
+    def score(self) -> float:
+        return self.record.score or 0.0
+
     def unless_worse_than(self, incumbent: "Candidate | None") -> "Candidate":
-        if incumbent is None or (self.record.score or 0) <= (incumbent.record.score or 0):
+        if incumbent is None or self.score <= incumbent.score:
             return self
         self.record.note = f"not kept: worse than {incumbent.record.stage}"
         return incumbent
@@ -57,11 +65,8 @@ class Trainer:
         """A static network, fitted to optimal trajectories of the nominal plant and its delay."""
         fixed = tuple(replace(p, low=p.nominal, high=p.nominal) for p in self.plant.parameters)
         nominal = replace(self, plant=replace(self.plant, parameters=fixed))
-        guide = export(
-            replace(nominal, settings=replace(self.settings, rounds=self.settings.rounds[:2]))
-            .oracle()
-            .network
-        )
+        brief = replace(self.settings, rounds=self.settings.rounds[:2], extra_rounds=0)
+        guide = export(replace(nominal, settings=brief).oracle().network)
         lead = round(self.plant.latencies(self.plant.nominal_parameters())[0] / self.plant.dt)
         labels = nominal.labels("solve", guide, *self.settings.rounds[-1], lead=lead)
         network, updates = (
@@ -71,10 +76,21 @@ class Trainer:
         return self.network_stage("clone", updates, partial(fit, network, labels), network).network
 
     def oracle(self) -> Candidate:
-        """Each round's solves start from the best oracle so far, which keeps labels in one mode."""
+        """Each round's solves start from the best oracle so far, which keeps labels in one mode.
+
+        While it stays far from the optimum, rounds with few starts follow. Those add few new
+        manoeuvres, so the labels settle on one that a network can fit.
+        """
         fitted, best = self.random(Architecture.oracle(self.plant)), None
-        for index, (cases, starts) in enumerate(self.settings.rounds, 1):
+        rounds = self.settings.rounds + (_EXTRA_ROUND,) * self.settings.extra_rounds
+        for index, (cases, starts) in enumerate(rounds, 1):
             guide = export(best.network) if best else None
+            if (
+                guide
+                and index > len(self.settings.rounds)
+                and self.is_near_optimal(index - 1, guide)
+            ):
+                break
             labels = self.labels(f"solve-{index}", guide, cases, starts)
             work = partial(fit, fitted, labels)
             candidate = self.network_stage(f"fit-{index}", self.settings.fit_updates, work, fitted)
@@ -85,6 +101,17 @@ class Trainer:
                 best = candidate.unless_worse_than(best)
         assert best is not None
         return best
+
+    def is_near_optimal(self, index: int, oracle: Policy) -> bool:
+        def work(rng: np.random.Generator, progress: Progress, record: Record) -> list[np.ndarray]:
+            plant, cases = self.plant.ideal, Cases.validation(self.plant, rng, _CHECKED_CASES)
+            best = optimal_costs(plant, cases, oracle, self.executor)
+            found = summarise(plant, run_cases(plant, oracle, cases), best)
+            ratio = found.get("cost_ratio_above_floor", found.get("cost_ratio", 1.0))
+            record.note = f"the oracle costs {ratio:.2f} × the optimum"
+            return [np.array(ratio)]
+
+        return bool(self.folder.stage(f"check-{index}", _CHECKED_CASES, 1, work)[0] < _NEAR_OPTIMAL)
 
     def student(self, oracle: Policy) -> Candidate:
         network = self.random(Architecture.student(self.plant))

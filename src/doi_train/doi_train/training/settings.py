@@ -15,6 +15,7 @@ class Settings:
     refinements: int = 1000
     validation_episodes: int = 1024
     refine_rate: float = 3e-4  # faster or longer, the choice of manoeuvre drifts from the oracle's
+    extra_rounds: int = 4  # at most, while the oracle is far from the optimum
 
     @classmethod
     def of(cls, plant: Plant, quick: bool = False) -> "Settings":
@@ -26,4 +27,4 @@ class Settings:
     @classmethod
     def quick(cls) -> "Settings":
         """Every stage, in seconds. The policy is rough."""
-        return cls(((32, 2),), None, 150, 60, 6, 150, 64, 1e-3)
+        return cls(((32, 2),), None, 150, 60, 6, 150, 64, 1e-3, 0)
