@@ -16,8 +16,9 @@
       <useBuiltinTransports>false</useBuiltinTransports>
       <builtin>
         <discovery_config>
-          <!-- A newcomer can miss a first reply, and would then wait 3 s for the next. -->
-          <leaseAnnouncement><sec>0</sec><nanosec>250000000</nanosec></leaseAnnouncement>
+          <!-- A newcomer announces itself before it listens. So it misses the prompt replies, and
+               would wait up to 3 s for the next. -->
+          <leaseAnnouncement><sec>0</sec><nanosec>100000000</nanosec></leaseAnnouncement>
         </discovery_config>
         <metatrafficUnicastLocatorList><locator><udpv4/></locator></metatrafficUnicastLocatorList>
         <initialPeersList>

@@ -2,9 +2,12 @@
 
 import argparse
 import math
+import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
+from typing import NoReturn
 
 from doi_core.errors import InputError, reader_gone
 
@@ -79,3 +82,13 @@ def main(argv: list[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+
+
+def script() -> NoReturn:
+    """Fast DDS sleeps for 0.1 s as Python exits. A command to the robot need not wait for that."""
+    status = main()
+    if "doi_control.remote.command" not in sys.modules:
+        sys.exit(status)
+    with suppress(BrokenPipeError):
+        sys.stdout.flush()
+    os._exit(status)

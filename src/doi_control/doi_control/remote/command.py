@@ -33,7 +33,10 @@ def run(arguments: Namespace) -> int:
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     try:
         remote = Remote(arguments.namespace, arguments.patience)
-        print(commands.get(arguments.command, _service)(remote, arguments))
+        try:
+            print(commands.get(arguments.command, _service)(remote, arguments))
+        finally:
+            remote.destroy_node()
         return 0
     except InvalidNamespaceException as error:
         raise InputError(str(error)) from None

@@ -12,7 +12,7 @@ from rclpy.node import Node
 from doi_msgs.msg import Status
 from doi_ros import topics
 
-_POLL = 0.02  # [s]
+_POLL = 0.005  # [s]
 
 
 class Failure(Exception):

@@ -69,15 +69,15 @@ class Unroll:
         self._workers = [_Worker(kernels, weights, steps) for _ in range(CORES)]
 
     def gradient(
-        self, carry: np.ndarray, given: np.ndarray, constant: np.ndarray
+        self, carry: np.ndarray, given: np.ndarray, constant: np.ndarray, kept: int = -1
     ) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
-        """Each episode's summed loss and last carry, and the mean loss's gradient.
+        """Each episode's summed loss and carry number `kept`, and the mean loss's gradient.
 
         The number of episodes must be a multiple of `LANES`.
         """
         if len(carry) % LANES:
             raise ValueError(f"{len(carry)} episodes are no multiple of {LANES}")
-        losses, ends, workers = self._run(carry, given, constant, backward=True)
+        losses, ends, workers = self._run(carry, given, constant, kept, backward=True)
         sums = zip(*(worker.take_gradient() for worker in workers), strict=True)
         return losses, ends, [sum(parts[1:], parts[0]) / len(carry) for parts in sums]
 
@@ -85,18 +85,18 @@ class Unroll:
         self, carry: np.ndarray, given: np.ndarray, constant: np.ndarray, keep_all: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each episode's summed loss and last carry, or all its carries (n, steps + 1, size)."""
-        return self._run(carry, given, constant, backward=False, keep_all=keep_all)[:2]
+        kept = slice(None) if keep_all else -1
+        return self._run(carry, given, constant, kept, backward=False)[:2]
 
     def _run(
         self,
         carry: np.ndarray,
         given: np.ndarray,
         constant: np.ndarray,
+        kept: int | slice,
         backward: bool,
-        keep_all: bool = False,
     ) -> tuple[np.ndarray, np.ndarray, Sequence["_Worker"]]:
         starts, constants = to_lanes(carry, np.float32), to_lanes(constant, np.float32)
-        kept = slice(None) if keep_all else -1
         losses = np.empty((len(starts), LANES))
         carries = np.empty((len(starts), *self._workers[0].carry[kept].shape), np.float32)
         workers = self._workers[: len(starts)]

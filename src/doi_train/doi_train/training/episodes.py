@@ -43,7 +43,7 @@ class Episodes:
         self.renew()
 
     def renew(self, ends: np.ndarray | None = None) -> None:
-        """Draw the next episodes. `ends` are the last carries of those just run."""
+        """Draw the next episodes. `ends` are carries of those just run, to go on from."""
         plant, rng, n = self.plant, self._rng, len(self.carry)
         nx = len(plant.states)
         starts = plant.sample_starts(rng, n)

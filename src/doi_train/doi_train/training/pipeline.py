@@ -120,8 +120,9 @@ class Trainer:
         )
 
     def refined(self, start: Candidate) -> Candidate:
-        """One falling learning rate, in parts that are each saved."""
-        latest, total, rate = start, self.settings.refinements, self.settings.refine_rate
+        """One falling learning rate, in parts that are each saved. The best one is kept."""
+        latest, best = start, start
+        total, rate = self.settings.refinements, self.settings.refine_rate
         for index, first in enumerate(range(0, total, _REFINE_PART), 1):
             updates = min(_REFINE_PART, total - first)
             rates = (
@@ -130,7 +131,8 @@ class Trainer:
             )
             work = partial(refine, latest.network, rates=rates)
             latest = self.network_stage(f"refine-{index}", updates, work, latest.network, rates)
-        return latest.unless_worse_than(start)
+            best = latest.unless_worse_than(best)
+        return best
 
     def labels(
         self, name: str, guide: Policy | None, count: int, starts: int, lead: int = 0

@@ -38,18 +38,22 @@ def refine(
     progress: Progress = silent,
     prices: Prices | None = None,
 ) -> Network:
-    """A copy of `network` after `updates` steps, each on `batch` whole episodes."""
+    """A copy of `network` after `updates` steps, each on `batch` whole episodes.
+
+    A network with memory can count steps, and it pays to let go just before an episode ends. So
+    the episodes that carry on branch off at a random step, and live through that moment.
+    """
     network = network.copy()
     episodes, optimiser = Episodes(network, batch, rng), Optimiser(network.weights, rates, updates)
     prices = prices or prices_for(episodes.plant)
-    slopes = _cost_slopes(network, rng)
+    slopes, steps = _cost_slopes(network, rng), episodes.plant.steps
     for _ in range(updates):
         weights = np.exp(-episodes.knobs @ slopes)
-        _, ends, gradient = episodes.unroll.gradient(
-            *episodes.arguments(prices, weights / weights.mean())
-        )
+        arguments = episodes.arguments(prices, weights / weights.mean())
+        branch = int(rng.integers(steps // 2, steps + 1))
+        _, carries, gradient = episodes.unroll.gradient(*arguments, branch)
         optimiser.step(gradient)
-        episodes.renew(ends)
+        episodes.renew(carries)
         progress(1)
     return network
 
