@@ -74,7 +74,7 @@ def main(argv: list[str] | None = None) -> int:
             return import_module(_MODULES[argv[0]][0]).main(argv[1:])
         arguments = _parser().parse_args(argv)
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too brakes
-        return import_module("doi_control.remote.command").run(arguments)
+        return import_module("doi_control.remote.node").run(arguments)
     except BrokenPipeError:
         return reader_gone()
     except InputError as error:
@@ -87,7 +87,7 @@ def main(argv: list[str] | None = None) -> int:
 def script() -> NoReturn:
     """Fast DDS sleeps for 0.1 s as Python exits. A command to the robot need not wait for that."""
     status = main()
-    if "doi_control.remote.command" not in sys.modules:
+    if "doi_control.remote.node" not in sys.modules:
         sys.exit(status)
     with suppress(BrokenPipeError):
         sys.stdout.flush()

@@ -4,13 +4,10 @@ import sys
 from argparse import Namespace
 from typing import Any
 
-import rclpy
 from action_msgs.msg import GoalStatus
 from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.srv import SetParameters
-from rclpy.exceptions import InvalidNamespaceException
 from rclpy.parameter import Parameter
-from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
 from doi_control.controller.settings import LAMBDA
@@ -27,24 +24,10 @@ _TRIGGERS = {"arm": topics.ARM, "hold": topics.HOLD, "stop": topics.STOP, "reset
 _GOAL_TRIES = 8
 
 
-def run(arguments: Namespace) -> int:
-    """Exits with 1 if the robot is not found, refuses or gives up."""
+def answer(remote: Remote, arguments: Namespace) -> str:
+    """Carry the subcommand out, and say what came of it."""
     commands = {"goal": _goal, "course": _course, "lambda": _lambda, "status": _status}
-    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    try:
-        remote = Remote(arguments.namespace, arguments.patience)
-        try:
-            print(commands.get(arguments.command, _service)(remote, arguments))
-        finally:
-            remote.destroy_node()
-        return 0
-    except InvalidNamespaceException as error:
-        raise InputError(str(error)) from None
-    except Failure as failure:
-        print(f"error: {failure}", file=sys.stderr)
-        return 1
-    finally:
-        rclpy.shutdown()
+    return commands.get(arguments.command, _service)(remote, arguments)
 
 
 def _goal(remote: Remote, arguments: Namespace) -> str:

@@ -1,16 +1,27 @@
-"""A short-lived node that asks the running system for one thing."""
+"""A short-lived node that asks the running system for one thing.
+
+Finding the robot takes a quarter of a second. So the node is made first, and the messages are
+imported meanwhile.
+"""
 
 import os
+import sys
 import time
+from argparse import Namespace
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rclpy.action import ActionClient
+import rclpy
+from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
 
-from doi_msgs.msg import Status
+from doi_core.errors import InputError
 from doi_ros import topics
+
+if TYPE_CHECKING:
+    from doi_msgs.msg import Status
 
 _POLL = 0.005  # [s]
 
@@ -29,6 +40,8 @@ class Remote(Node):
             enable_rosout=False,
             start_parameter_services=False,
         )
+        from doi_msgs.msg import Status
+
         self._patience = patience
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
@@ -36,7 +49,7 @@ class Remote(Node):
         self.create_subscription(Status, topics.STATUS, self._keep, topics.LATCHED)
 
     @property
-    def status(self) -> Status:
+    def status(self) -> "Status":
         self.expect(lambda: self._statuses, topics.STATUS)
         return self._statuses[0]
 
@@ -64,6 +77,8 @@ class Remote(Node):
 
     def act(self, name: str, kind: Any, goal: Any, on_feedback: Callable[[Any], None]) -> Any:
         """Run an action to its end and return the response. An interruption cancels it."""
+        from rclpy.action import ActionClient
+
         client = ActionClient(self, kind, name)
         self.expect(client.server_is_ready, name)
         sent = client.send_goal_async(goal, lambda message: on_feedback(message.feedback))
@@ -79,5 +94,26 @@ class Remote(Node):
             raise
         return ended.result()
 
-    def _keep(self, status: Status) -> None:
+    def _keep(self, status: "Status") -> None:
         self._statuses[:] = [status]
+
+
+def run(arguments: Namespace) -> int:
+    """Exits with 1 if the robot is not found, refuses or gives up."""
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        remote = Remote(arguments.namespace, arguments.patience)
+        try:
+            from doi_control.remote.command import answer
+
+            print(answer(remote, arguments))
+        finally:
+            remote.destroy_node()
+        return 0
+    except InvalidNamespaceException as error:
+        raise InputError(str(error)) from None
+    except Failure as failure:
+        print(f"error: {failure}", file=sys.stderr)
+        return 1
+    finally:
+        rclpy.shutdown()
