@@ -129,6 +129,17 @@ def test_only_armed_steps_count_and_a_fall_is_reported(scores):
     assert scores(states[100:240], armed=np.arange(140) < 100)["total"]["settled"] == 0
 
 
+def test_a_hold_before_a_stop_rests_and_standing_up_again_is_no_goal(scores):
+    states, goals = np.zeros((500, 7)), np.zeros((500, 3))
+    states[:, 0], armed = np.linspace(0, 0.01, 500), np.arange(500) // 100 != 2
+    goals[:180], goals[180:200] = 1, 0.02
+    goals[200:300], goals[300:] = states[200:300, :3], states[300, :3]  # as the pilot sets them
+    result = scores(states, goals=goals, armed=armed, goal_counts=np.ones(500))
+    kinds = [(goal["holding"], goal["moving"]) for goal in result["goals"]]
+    assert kinds == [(False, False), (False, False), (True, False)]
+    assert result["total"]["goals"] == 2
+
+
 def test_a_window(scores):
     states = np.zeros((400, 7))
     states[:, 0] = np.arange(400)

@@ -88,7 +88,7 @@ def test_a_policy_that_does_not_fit_is_refused(write):
     assert load_controller(robot=str(write(EXAMPLE.read_text("utf-8")))).dt == 0.01
     with pytest.raises(InputError, match=r"wheel_radius is 0.045 m, not 0.07(.|\n)*doi train"):
         load_controller("mip", str(write(LEAST)))
-    with pytest.raises(InputError, match="delay is 0.02 s, not 0 to 0"):
+    with pytest.raises(InputError, match="delay is 0.02 s, not 0\n"):
         load_controller("mip-thesis", "mip")
 
 

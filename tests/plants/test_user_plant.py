@@ -11,9 +11,14 @@ import doi_train
 from doi_core import Command, InputError, Mirror, Parameter, Plant, Policy, State, load_plant
 from doi_core.cases import Cases
 from doi_core.checks import checked
+from doi_core.linear import integrable
 from doi_core.plants import SHIPPED
 from doi_train.cli import main
 from doi_train.evaluation.runs import run_cases
+from doi_train.network.export import export
+from doi_train.network.model import Architecture, Network
+from doi_train.rivals.mpc import Mpc
+from doi_train.training.run_folder import open_run
 
 ROOT = Path(__file__).parents[2]
 CART_POLE = (ROOT / "examples/cart_pole.py").read_text(encoding="utf-8")
@@ -172,3 +177,43 @@ def test_pilco_is_a_method_like_the_others(tmp_path):
     policy = doi_train.train(SLIDER, tmp_path, method="pilco", quick=True)
     assert Policy.load(tmp_path / "policy.onnx").model == policy.model
     assert [path.stem for path in (tmp_path / "stages").iterdir()] == ["trial-1"]
+
+
+def test_a_policy_keeps_a_constraint_and_a_violation_is_reported(tmp_path):
+    free = replace(SLIDER, starts=lambda rng, n: rng.uniform(-1, 1, (n, 2)) * [1, 0])
+    slow = replace(free, constraints=lambda x, u, p: [x.speed - 0.4, -0.4 - x.speed])
+    kept, ignored = (
+        doi_train.evaluate(slow, doi_train.train(plant, tmp_path / name, quick=True))
+        for name, plant in (("slow", slow), ("free", free))
+    )
+    assert ignored["violating"] > 0.3 and ignored["worst_violation"] > 0.7
+    assert kept["worst_violation"] < 0.15
+    assert doi_train.evaluate(slow, Mpc(checked(slow)), 16)["worst_violation"] < 0.1
+
+
+def test_evaluate_guards_against_a_misfit_of_policy_and_plant(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="is for 'crane'"):
+        doi_train.evaluate(SLIDER, "crane")
+    Path("mine.py").write_text(CART_POLE, encoding="utf-8")
+    plant = load_plant("mine.py")
+    with open_run(Path("runs/cart-pole"), plant.fingerprint, 0) as run:
+        run.save(export(Network.random(Architecture.static(plant), np.random.default_rng(0))))
+    command = ["evaluate", "mine.py", "--count", "2", "--no-optimum", "--json"]
+    assert main([*command, "--set", "thrift=50"]) == 2
+    assert "from 0.5 to 3" in (printed := capsys.readouterr().err) and "changed" not in printed
+    Path("mine.py").write_text(CART_POLE.replace("9.81", "1.62"), encoding="utf-8")
+    assert main(command) == 0
+    assert "the plant has changed" in capsys.readouterr().err
+
+
+def test_parameters_beyond_their_range_get_the_substeps_that_they_need():
+    damped = replace(
+        SLIDER,
+        parameters=[Parameter.around("drag", "1/s", 1, 0.1)],
+        dynamics=lambda x, u, p: [x.speed, u.force - p.drag * x.speed],
+    )
+    plant, drags = checked(damped), np.array([[1.0], [200.0]])
+    assert integrable(plant, drags[:1]) is plant
+    speeds = [abs(float(p.step([0, 1], 0, 200)[1])) for p in (plant, integrable(plant, drags))]
+    assert speeds[0] > 1 > speeds[1]

@@ -54,7 +54,7 @@ def test_the_real_policy_parks_despite_delay_and_sensors(evaluate, cases_file):
     assert found["falls"] == 0
     assert found["cost_ratio"] <= 1.2
     assert found["distance_p95"] <= 0.03
-    assert found["yaw_p95"] <= 3
+    assert found["yaw_p95_degrees"] <= 3
 
 
 def test_falls_are_counted(evaluate):
@@ -69,6 +69,13 @@ def test_a_large_count_solves_only_its_first_cases_unless_asked(evaluate, monkey
     floor, mean = 300 * 4 * np.log(2), every["mean_cost"]
     above = (mean - floor) / (mean / every["cost_ratio"] - floor)
     assert every["cost_ratio_above_floor"] == pytest.approx(above)
+
+
+def test_a_case_in_degrees_is_refused(capsys, tmp_path):
+    (tmp_path / "c.csv").write_text("x,y,yaw,tilt,tilt_rate,speed,yaw_rate\n0,0,0,-11.7,0,0,0\n")
+    for command in ("evaluate mip-thesis", "compare mip-thesis"):
+        assert main([*command.split(), "--cases", "c.csv"]) == 2
+        assert "tilt -11.7 rad" in capsys.readouterr().err
 
 
 def test_a_reader_that_has_gone_is_no_error_to_report():
@@ -103,6 +110,8 @@ def test_solve_writes_its_arrays(tmp_path):
     [
         ("evaluate nothing", "mip-thesis"),
         ("evaluate mip --set lambda=3", "from -1 to 1"),
+        ("evaluate mip --seconds 1", "at least the plant's 5.01"),
+        ("evaluate mip --set wheel_radius=1e-9 friction=1e9", "too stiff"),
         ("evaluate mip --policy missing.onnx", "No such file"),
         ("evaluate double-pendulum --policy mip", "is for 'mip'"),
         ("solve mip --cases missing.csv --out s.npz", "No such file"),

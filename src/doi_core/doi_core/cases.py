@@ -13,6 +13,7 @@ from doi_core.plant import Plant
 from doi_core.variables import nominal, sample, with_values
 
 MAX_CASES = 1_000_000
+_WRONG_UNIT = 30  # times the end of its range, beyond which a parameter is taken for a slip
 
 
 @dataclass(frozen=True)
@@ -45,9 +46,10 @@ class Cases:
         return (self[first : first + size] for first in range(0, len(self), size))
 
     def with_values(self, plant: Plant, values: dict[str, Any]) -> "Cases":
-        """With parameters and knobs set by name."""
+        """With parameters and knobs set by name. A knob must stay within its range."""
         both = np.hstack([self.parameters, self.knobs])
-        both = with_values(plant.parameters + plant.knobs, both, values)
+        trained = tuple(replace(knob, limits=(knob.low, knob.high)) for knob in plant.knobs)
+        both = with_values(plant.parameters + trained, both, values)
         parameters, knobs = np.hsplit(both, [len(plant.parameters)])
         return replace(self, parameters=parameters, knobs=knobs)
 
@@ -59,7 +61,15 @@ def read_cases(plant: Plant, path: Path) -> Cases:
     """
     states = {state.name: state.unit for state in plant.states}
     optional = {parameter.name: parameter.unit for parameter in plant.parameters + plant.knobs}
-    columns = read_columns(path, states, optional | {"best_cost": ""}, MAX_CASES)
+    columns = read_columns(path, states, optional | {"best_cost": ""}, MAX_CASES, ["best_cost"])
+    for p in plant.parameters:
+        sizes, edge = np.abs(columns.get(p.name, np.zeros(1))), max(abs(p.low), abs(p.high))
+        if 0 < _WRONG_UNIT * edge < sizes.max():
+            raise InputError(
+                f"{path}: {p.name} is {columns[p.name][sizes.argmax()]:g} in case"
+                f" {sizes.argmax() + 1}, and its range is {p.low:g} to {p.high:g}."
+                f" Give it in {p.unit or 'the same unit'}."
+            )
     starts = np.column_stack([columns[name] for name in states])
     n = len(starts)
     cases = Cases(

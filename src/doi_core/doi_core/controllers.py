@@ -61,7 +61,8 @@ def check_fit(policy: Policy, robot: str | Path) -> None:
         low, high = known.low - _SLACK * abs(known.low), known.high + _SLACK * abs(known.high)
         if actual.name not in _UNCHECKED and not low <= actual.nominal <= high:
             value = f"{actual.nominal:.4g} {actual.unit}".rstrip()
-            misfits.append(f"\n  {actual.name} is {value}, not {known.low:.4g} to {known.high:.4g}")
+            span = f"{known.low:.4g}" + f" to {known.high:.4g}" * (known.high > known.low)
+            misfits.append(f"\n  {actual.name} is {value}, not {span}")
     if misfits:
         raise InputError(
             f"The policy was trained for '{info.plant}' and does not fit the robot '{robot}':"

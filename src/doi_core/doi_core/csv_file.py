@@ -2,9 +2,10 @@
 
 import csv
 import difflib
+import logging
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -26,15 +27,18 @@ Units = Mapping[str, str]
 
 
 def read_columns(
-    path: Path, needed: Units, optional: Units, most_rows: int, gaps: bool = False
+    path: Path, needed: Units, optional: Units, most_rows: int, gaps: Collection[str] = ()
 ) -> dict[str, np.ndarray]:
     """The `needed` columns, and those of the `optional` that the file has. Others are ignored.
 
-    With `gaps`, an empty cell is NaN and the last row may be cut off, as a logger leaves them.
+    In the columns `gaps`, an empty cell is NaN. If that is all of them, as in a log, the last row
+    may be cut off too.
     """
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is over {MAX_BYTES >> 20} MB, the limit for a CSV file")
+        if path.is_file() and not path.stat().st_size:
+            raise ValueError("it is empty")
         with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
             line, delimiter, headings = _find_header(file, needed)
             places = _places(headings, {**needed, **optional})
@@ -48,7 +52,16 @@ def read_columns(
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, csv.Error) as error:
         raise InputError(f"{path}: {error}.") from None
+    ignored = [h for place, h in enumerate(headings) if h and place not in places.values()]
+    if ignored and (unused := [name for name in optional if name not in places]):
+        logging.getLogger(__name__).warning(
+            "Note: %s has no column %s. These are ignored: %s.", path, _some(unused), _some(ignored)
+        )
     return dict(zip(places, table.T, strict=True))
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:8]) + ", …" * (len(names) > 8)
 
 
 def _find_header(file: TextIO, needed: Units) -> tuple[int, str, list[str]]:
@@ -91,7 +104,8 @@ def _name_and_unit(heading: str) -> tuple[str, str]:
     """'Tilt rate [rad/s]' is ('tilt_rate', 'rad/s')."""
     match = _HEADING.fullmatch(" ".join(heading[:100].split()))
     assert match
-    return re.sub(r"[ -]", "_", match[1].lower()), match[2] or ""
+    name = re.sub(r"[ -]", "_", match[1].lower())
+    return "lambda" if name in ("λ", "lam") else name, match[2] or ""
 
 
 def _plain_unit(unit: str) -> str:
@@ -99,7 +113,12 @@ def _plain_unit(unit: str) -> str:
 
 
 def _rows(
-    file: TextIO, header_line: int, delimiter: str, places: dict[str, int], width: int, gaps: bool
+    file: TextIO,
+    header_line: int,
+    delimiter: str,
+    places: dict[str, int],
+    width: int,
+    gaps: Collection[str],
 ) -> Iterator[list[float]]:
     reader, last = (
         csv.reader(file, delimiter=delimiter, skipinitialspace=True),
@@ -110,13 +129,13 @@ def _rows(
         if not "".join(cells).strip() or _COMMENT.match(cells[0].strip()):
             continue
         if len(cells) <= last or "".join(cells[width:]).strip():
-            if gaps and not file.read(1):
+            if all(name in gaps for name in places) and not file.read(1):
                 return
-            raise ValueError(f"line {line} has {len(cells)} values for {width} columns")
+            raise ValueError(f"line {line} has {len(cells)} value(s) for {width} columns")
         row = []
         for name, place in places.items():
             value = _number(cells[place], delimiter)
-            if value is None or not (gaps or math.isfinite(value)):
+            if value is None or not (name in gaps or math.isfinite(value)):
                 raise ValueError(
                     f"line {line}: {name} is '{cells[place][:40]}'."
                     " Use a finite number with a decimal point, like 0.25"

@@ -175,6 +175,13 @@ class Plant:
         return self._of_xup(self.constraints)
 
     @cached_property
+    def margins(self) -> np.ndarray:
+        """How far the goal lies inside each constraint, as its scale, or 1 where it lies on it."""
+        idle, values = np.clip(0, *self.command_bounds), self.nominal_parameters()[0]
+        margins = np.abs(self.stage_constraints(0, idle, values).full().ravel())
+        return np.where(margins > 1e-6, margins, 1.0)
+
+    @cached_property
     def step(self) -> ca.Function:
         """(x, u, p) -> x after `dt`, on the ideal model."""
         x, u, p, _ = self.symbols()

@@ -62,14 +62,16 @@ def as_html(title: str, sections: Sequence[Section], warnings: Iterable[str] = (
     return template.render(title=title, sections=sections, warnings=warnings)
 
 
-def publish(title: str, sections: Sequence[Section], folder: Path) -> None:
+def publish(
+    title: str, sections: Sequence[Section], folder: Path, warnings: Sequence[str] = ()
+) -> None:
     """Write everything to `report.html` in `folder`, and print the tables."""
     with replacing(path := folder / "report.html") as file:
-        file.write(as_html(title, sections).encode())
+        file.write(as_html(title, sections, warnings).encode())
     for section in sections:
         if isinstance(section, Table):
             section.show()
-    print(f"Wrote {path}")
+    print(*warnings, f"Wrote {path}", sep="\n")
 
 
 def save_png(figure: "Figure", path: Path) -> None:

@@ -12,6 +12,7 @@ from doi_core.plant import Plant
 from doi_core.plants import load_plant
 from doi_core.policy import Policy
 from doi_train.evaluation.runs import run_cases, summarise
+from doi_train.policies import policy_for
 from doi_train.training.methods import default_folder
 from doi_train.training.settings import Settings
 
@@ -48,12 +49,14 @@ def train(
 
 
 def evaluate(
-    plant: Plant | str | Path, policy: Controller, count: int = 200, seed: int = 0
+    plant: Plant | str | Path, policy: Controller | str | Path, count: int = 200, seed: int = 0
 ) -> dict[str, float]:
     """The measures of `doi evaluate --no-optimum --json`, such as `mean_cost` and `arrived`."""
     if not 1 <= count <= MAX_CASES:
         raise InputError(f"count is {count}. Use a number from 1 to {MAX_CASES:,}.")
     plant = _resolved(plant)
+    if isinstance(policy, str | Path | Policy):
+        policy = policy_for(plant, policy)
     cases = Cases.validation(plant, np.random.default_rng([seed, *b"evaluate"]), count)
     return summarise(plant, run_cases(plant, policy, cases, seed=seed), None)
 

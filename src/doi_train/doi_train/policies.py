@@ -1,17 +1,23 @@
 """Finding the policy that goes with a plant."""
 
+import glob
+import sys
+from pathlib import Path
+
 from doi_core.errors import InputError
 from doi_core.plant import Plant, Variables
 from doi_core.policy import Policy, PolicyInfo, shipped_policies
 from doi_train.training.methods import default_folder
+from doi_train.training.run_folder import trained_on
 
 
-def policy_for(plant: Plant, source: str) -> Policy:
+def policy_for(plant: Plant, source: str | Path | Policy) -> Policy:
     """The policy of that name or path, if it reads this plant's states at this plant's rate."""
-    policy = Policy.load(source)
+    policy = source if isinstance(source, Policy) else Policy.load(source)
     if (mine := _interface(policy.info, policy)) != (its := _interface(plant, policy)):
+        name = f" {source}" * (policy is not source)
         raise InputError(
-            f"The policy {source} is for '{policy.info.plant}' ({mine}),"
+            f"The policy{name} is for '{policy.info.plant}' ({mine}),"
             f" not for '{plant.name}' ({its})."
         )
     return policy
@@ -23,12 +29,15 @@ def chosen_policy(plant: Plant, name: str, source: str | None) -> Policy:
         return policy_for(plant, source or name)
     trained = default_folder(plant.name) / "policy.onnx"
     if not trained.exists():
-        quick = default_folder(plant.name, quick=True) / "policy.onnx"
-        example = f" {quick}" * quick.exists()
+        others = sorted(Path("runs").glob(f"{glob.escape(plant.name)}-*/policy.onnx"))
+        example = " or".join(f" {path}" for path in others[:3])
         raise InputError(
             f"There is no {trained}. Run `doi train` first, or give --policy{example}."
         )
-    return policy_for(plant, str(trained))
+    policy = policy_for(plant, trained)
+    if trained_on(trained.parent) not in (None, plant.hardened.fingerprint):
+        print(f"Note: the plant has changed since {trained} was trained.", file=sys.stderr)
+    return policy
 
 
 def guide_for(plant: Plant, source: str | None = None) -> Policy | None:

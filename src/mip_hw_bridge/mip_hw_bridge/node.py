@@ -16,6 +16,8 @@ from mip_hw_bridge.bridge import Bridge, make_link
 from mip_hw_bridge.driver import Reading
 from mip_hw_bridge.sensor_topics import SensorTopics
 
+_SETTLING = 3.0  # [s] in which a board may appear before its absence is worth a warning
+
 
 class BridgeNode(Node):
     """An executor cannot wait on a file, so a thread serves the port, under the same lock."""
@@ -37,6 +39,7 @@ class BridgeNode(Node):
         self._bridge: Bridge = Bridge(port, driver, self._base.arming, self._publish)
         self._sensors = SensorTopics(self, self._base.frame("imu_link"))
         self._logged: str | None = ""
+        self._quiet_until = time.monotonic() + _SETTLING
         self._stopping = False
         self._thread = threading.Thread(target=self._serve_port, daemon=True)
         self.loop = [self._base.commands]
@@ -71,8 +74,8 @@ class BridgeNode(Node):
         if not self._thread.is_alive():
             raise RuntimeError("the thread that serves the port has failed")
         with self._lock:
-            problem = self._bridge.problem(time.monotonic())
-        if problem == self._logged:
+            problem, absent = self._bridge.problem(time.monotonic()), self._bridge.port.problem
+        if problem == self._logged or (absent and time.monotonic() < self._quiet_until):
             return
         self._logged = problem
         if problem:

@@ -12,7 +12,7 @@ from doi_core.plants import load_plant
 from doi_core.robot.arming import FALL_TILT
 from doi_core.robot.frames import to_goal_frame
 
-SHORTEST_GOAL = 1.0  # [s] Goals that replace each other sooner are one moving goal.
+SHORTEST_GOAL = 0.9  # [s] Goals that replace each other sooner are one moving goal.
 
 Row = dict[str, Any]
 """Named figures in SI units, None where there is none. The names are those of the JSON and CSV."""
@@ -58,7 +58,7 @@ def evaluate(name: str, run: Run, settings: Settings) -> Evaluation:
         "position_error": _mean([goal["position_error"] for goal in fixed]),
         "yaw_error": _mean([goal["yaw_error"] for goal in fixed]),
         "missing_states": int(np.maximum(np.diff(run.sequences) - 1, 0).sum()),
-        "missing_commands": int((run.armed & ~run.answered)[:-1].sum()),
+        "missing_commands": int((run.armed & ~run.answered)[run.answered.argmax() : -1].sum()),
     }
     return Evaluation(name, run, total, goals, lambdas, [*run.warnings, *_doubts(total)])
 
@@ -83,7 +83,7 @@ def _window(name: str, run: Run, settings: Settings) -> Run:
 def _goal_spans(run: Run) -> list[tuple[slice, bool]]:
     """The rows of each goal, and whether it moves. A goal that is sent again stays one goal."""
     holding = run.goal_counts == 0
-    moved = (np.diff(run.goals, axis=0) != 0).any(axis=1)
+    moved = (np.diff(run.goals, axis=0) != 0).any(axis=1) & run.armed[1:]
     new = np.r_[True, moved | (holding[1:] != holding[:-1])]
     starts = np.flatnonzero(new)
     brief = np.diff(np.r_[run.times[starts], run.times[-1]]) < SHORTEST_GOAL
@@ -147,11 +147,13 @@ class _Steps:
         settled = first + (away[-1] + 1 if len(away) else 0)
         settles = settled <= last and not moving and not self._falls[last]
         x, y, yaw = run.goals[last].tolist()
+        # Arming or a reset makes the very pose that was measured the goal.
+        in_place = first > 0 and not moving and (run.goals[last] == run.states[first, :3]).all()
         return {
             "x": x,
             "y": y,
             "yaw": yaw,
-            "holding": bool(run.goal_counts[last] == 0),
+            "holding": bool(run.goal_counts[last] == 0 or in_place),
             "moving": moving,
             "lambda": float(run.lambdas[last]),
             **self.sums(rows),

@@ -21,7 +21,8 @@ def _place(goal: Row) -> str:
         return f"moving, RMS {100 * goal['rms_error']:.1f} cm"
     if goal["holding"]:
         return "hold"
-    return f"{goal['x']:.2f}, {goal['y']:.2f}, {math.degrees(goal['yaw']):.0f}°"
+    x, y = (round(goal[name], 2) + 0.0 for name in "xy")  # never -0.00
+    return f"{x:.2f}, {y:.2f}, {round(math.degrees(goal['yaw']))}°"
 
 
 _DEGREES = math.degrees(1)

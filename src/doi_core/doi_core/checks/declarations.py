@@ -9,10 +9,18 @@ from numbers import Integral, Real
 from typing import Any
 
 from doi_core.errors import InputError
+from doi_core.linear import MOST_SUBSTEPS
 from doi_core.plant import Mirror, Plant
 from doi_core.variables import Command, Parameter, State
 
-MOST = {"steps": 10_000, "substeps": 64, "states": 32, "commands": 8, "parameters": 64, "knobs": 8}
+MOST = {
+    "steps": 10_000,
+    "substeps": MOST_SUBSTEPS,
+    "states": 32,
+    "commands": 8,
+    "parameters": 64,
+    "knobs": 8,
+}
 _KINDS = {
     "states": State,
     "commands": Command,

@@ -42,9 +42,11 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     add("--alpha", type=positive(1e9), help="double-pendulum: the swing-up cost's alpha")
     add("--beta", type=positive(1e9), help="double-pendulum: the weight of its end state")
     args = parser.parse_args(argv)
-    args.general = args.methods is not None or args.policy or args.trajectories or args.cases
-    if (args.alpha or args.beta) and (args.plant != "double-pendulum" or args.general):
+    args.swing_up = args.plant == "double-pendulum" and args.methods is None
+    if (args.alpha or args.beta) and not args.swing_up:
         parser.error("--alpha and --beta are for the double pendulum's own comparison")
+    if (args.cases or args.trajectories) and args.swing_up:
+        parser.error("for the double pendulum, --cases and --trajectories need --methods")
     if args.methods == [] and not (args.policy or args.trajectories):
         parser.error("there is nothing to compare: name --methods, a --policy or --trajectories")
     return args
@@ -63,34 +65,38 @@ def main(argv: list[str]) -> int:
     from doi_train.comparison.contest import Contest
     from doi_train.comparison.entrants import Entrant, Workshop
     from doi_train.comparison.sections import sections
+    from doi_train.evaluation.runs import check_starts
     from doi_train.jobs import executor_for
     from doi_train.policies import guide_for, policy_for
 
     plant = load_plant(args.plant)
-    folder = args.out or default_folder(plant.name, "comparison", args.quick, args.seed)
-    if args.plant == "double-pendulum" and not args.general:
+    kind = "swing-up" if args.swing_up else "comparison"
+    folder = args.out or default_folder(plant.name, kind, args.quick, args.seed)
+    given = {source: policy_for(plant, source) for source in args.policy}
+    folder.mkdir(parents=True, exist_ok=True)  # a bad --out shows now, not after the training
+    if args.swing_up:
         from doi_train.swing_up.comparison import compare
 
         with executor_for(args.scheduler) as executor:
             workshop = Workshop(plant, args.plant, args.quick, args.seed, executor)
             count = args.count or (20 if args.quick else 1000)
-            compare(workshop, folder, count, args.alpha, args.beta)
+            compare(workshop, folder, count, given, args.alpha, args.beta)
         return 0
 
-    given = [Entrant(source, policy_for(plant, source)) for source in args.policy]
     rng = np.random.default_rng([args.seed, *b"evaluate"])
     cases = (
         read_cases(plant, args.cases)
         if args.cases
         else Cases.validation(plant, rng, args.count or 200)
     )
+    if args.cases:
+        check_starts(plant, cases)
     if not np.array_equal(cases.knobs, nominal(plant.knobs, len(cases))):
         raise InputError(f"{args.cases} sets knobs. Methods are compared at their nominal values.")
-    folder.mkdir(parents=True, exist_ok=True)  # a bad --out shows now, not after the training
     with executor_for(args.scheduler) as executor:
         workshop = Workshop(plant, args.plant, args.quick, args.seed, executor)
         entrants, absent = workshop.entrants(_ENTRANTS if args.methods is None else args.methods)
-        entrants += given
+        entrants += [Entrant(*pair) for pair in given.items()]
         policies = [e.controller for e in entrants if isinstance(e.controller, Policy)]
         guide = guide_for(plant) or next(iter(policies), None)
         contest = Contest.on(plant, cases, guide, args.seed, executor)
@@ -99,5 +105,5 @@ def main(argv: list[str]) -> int:
             from doi_train.comparison.study import study
 
             report += study(workshop, contest, guide, args.trajectories)
-    publish(f"Controllers for {plant.name}", report, folder)
+    publish(f"Controllers for {plant.name}", report, folder, workshop.warnings)
     return 0

@@ -24,12 +24,14 @@ _LINES = {
     "cost_ratio": "  Mean cost ÷ optimum: {:.3f}",
     "cost_ratio_above_floor": "  The same, above the cost of resting at the goal: {:.3f}",
     "worst_excess": "  Worst excess cost: {:.1f}",
-    "mean_end_error": "Mean end error: {:.2g}",
+    "mean_end_error": "Mean end error (the sum of squared states): {:.2g}",
     "worst_end_error": "Worst end error: {:.2g}",
     "arrived": "At the goal in the end: {:.1%}",
-    "distance_p95": "95% end within: {:.3f} m",
-    "yaw_p95": "95% end within: {:.2f}°",
+    "distance_p95": "Distance that 95% end within: {:.3f} m",
+    "yaw_p95_degrees": "Yaw that 95% end within: {:.2f}°",
     "falls": "Falls: {}",
+    "violating": "Runs that pass a constraint: {:.1%}",
+    "worst_violation": "  The worst, as a share of its margin at the goal: {:.1%}",
 }
 
 
@@ -55,7 +57,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
         metavar="NAME=VALUE",
         help="fix a parameter or knob such as lambda, or draw it from LOW:HIGH",
     )
-    add("--seconds", type=positive(7200), help="length of a run; the cost keeps its own horizon")
+    add("--seconds", type=positive(7200), help="run on past the horizon, where the cost still ends")
     optima = parser.add_mutually_exclusive_group().add_argument
     optima("--no-optimum", action="store_true", help="do not solve the cases for comparison")
     optima("--all-optima", action="store_true", help=f"solve all, not the first {_USUAL_CASES}")
@@ -69,11 +71,12 @@ def _parse(argv: list[str]) -> argparse.Namespace:
 def main(argv: list[str]) -> int:
     args = _parse(argv)
 
+    from doi_core.linear import integrable
     from doi_core.plants import load_plant
     from doi_core.policy import Policy
     from doi_core.simulation.simulator import Simulator
     from doi_train.evaluation.optimum import optimal_costs
-    from doi_train.evaluation.runs import run_cases, summarise
+    from doi_train.evaluation.runs import check_starts, run_cases, summarise
     from doi_train.jobs import executor_for
     from doi_train.policies import chosen_policy, guide_for
     from doi_train.progress import progress_bar
@@ -94,7 +97,9 @@ def main(argv: list[str]) -> int:
         return _robustness(plant, controller, folder, physics, args.seed)
 
     cases = _cases(plant, args)
-    steps = max(plant.steps, round((args.seconds or 0) / plant.dt))
+    if args.cases:
+        check_starts(plant, cases)
+    plant, steps = integrable(plant, cases.parameters), _steps(plant, args.seconds)
     with executor_for(args.scheduler) as executor:
         with progress_bar("simulate", len(cases)) as progress:
             outcomes = run_cases(
@@ -120,6 +125,14 @@ def main(argv: list[str]) -> int:
         if not args.json:
             print("Drew", ", ".join(map(str, paths)))
     return 0
+
+
+def _steps(plant: "Plant", seconds: float | None) -> int:
+    steps = round(seconds / plant.dt) if seconds else plant.steps
+    if steps < plant.steps - 1:
+        horizon = plant.steps * plant.dt
+        raise InputError(f"--seconds is {seconds:g}. Use at least the plant's {horizon:g}.")
+    return max(steps, plant.steps)
 
 
 def _cases(plant: "Plant", args: argparse.Namespace) -> "Cases":
@@ -148,5 +161,6 @@ def _robustness(
         rivals["LQR"] = lqr_for(plant)
     except InputError as error:  # a rival that does not exist says nothing against the policy
         print(error, file=sys.stderr)
+    print("== cloning, to compare with. It is trained once.", file=sys.stderr)
     rivals["cloning"] = train(plant, method="cloning")
     return 0 if report_robustness(plant, controller, folder, rivals, physics, seed) else 1

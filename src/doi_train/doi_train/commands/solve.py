@@ -33,6 +33,7 @@ def main(argv: list[str]) -> int:
     from doi_core.cases import read_cases
     from doi_core.errors import InputError
     from doi_core.files import replacing
+    from doi_core.linear import integrable
     from doi_core.plants import load_plant
     from doi_train.jobs import executor_for
     from doi_train.policies import guide_for
@@ -41,6 +42,7 @@ def main(argv: list[str]) -> int:
 
     plant = load_plant(args.plant)
     cases, guide = read_cases(plant, args.cases), guide_for(plant, args.policy)
+    plant = integrable(plant, cases.parameters)
     nx, nu = len(plant.states), len(plant.commands)
     most = MAX_BYTES // (plant.steps * (8 * (nx + nu) + 4 * nx * nu))
     if len(cases) > most:
@@ -60,7 +62,7 @@ def main(argv: list[str]) -> int:
     print(f"{good.sum()} of {len(cases)} cases converged in {time.perf_counter() - started:.1f} s")
     if good.any():
         print(f"Their mean cost: {found.costs[good].mean():.2f}")
-        if cases.best_costs is not None:
-            print(f"÷ best_cost: {found.costs[good].sum() / cases.best_costs[good].sum():.4f}")
+    if cases.best_costs is not None and (known := good & np.isfinite(cases.best_costs)).any():
+        print(f"÷ best_cost: {found.costs[known].sum() / cases.best_costs[known].sum():.4f}")
     print(f"Wrote {args.out}")
     return 0

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from doi_core.cases import Cases
+from doi_core.linear import integrable
 from doi_core.plant import Plant
 from doi_core.policy import Policy
 from doi_core.simulation.simulator import Simulator
@@ -40,6 +41,7 @@ class Contest:
     def on(
         cls, plant: Plant, cases: Cases, guide: Policy | None, seed: int, executor: Executor | None
     ) -> "Contest":
+        plant = integrable(plant, cases.parameters)
         best = optimal_costs(plant, cases, guide, executor)
         return cls(plant, cases, best, cost_floor(plant), seed, executor)
 

@@ -41,6 +41,12 @@ class Workshop:
     def settings(self) -> Settings:
         return Settings.of(self.plant, self.quick)
 
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            "With --quick, each method trains for seconds. Do not judge it by this."
+        ] * self.quick
+
     def folder(self, method: str) -> Path:
         return default_folder(self.plant.name, method, self.quick, self.seed)
 

@@ -52,14 +52,21 @@ def _costs(contest: Contest, results: list[Result], absent: list[str]) -> Table:
 
 def _ends(contest: Contest, results: list[Result]) -> Table:
     """The lower half of thesis table 5.3."""
-    rows = []
+    rows, limited = [], bool(len(contest.plant.margins))
     for result in results:
         ends, failed = result.outcomes.ends, result.outcomes.failed
         errors = end_errors(contest.plant, ends)
         arrived = share_interval(arrivals(contest.plant, ends) & ~failed)
         figures = f"{mean_interval(errors):.2g}", f"{errors.max():.2g}", f"{arrived:.1%}"
-        rows.append([result.entrant.name, *figures, str(failed.sum())])
-    return Table("In the end", ["", "mean end error", "worst", "at the goal", "failures"], rows)
+        passed = [f"{result.outcomes.violations.max():.0%}"] * limited
+        rows.append([result.entrant.name, *figures, str(failed.sum()), *passed])
+    header = ["", "mean end error", "worst", "at the goal", "failures"]
+    notes = ["The end error is the sum of the squared states."]
+    notes += [
+        "The worst violation is a share of the constraint's margin at the goal. The optimum keeps"
+        " the constraints, so one who does not can cost less."
+    ] * limited
+    return Table("In the end", header + ["worst violation"] * limited, rows, "\n".join(notes))
 
 
 def _times(results: list[Result]) -> Table:
@@ -104,7 +111,7 @@ def _by_parameter(contest: Contest, results: list[Result]) -> list[Section]:
         axes.yaxis.set_major_formatter("{x:g}")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper")
     names = [result.entrant.name for result in results]
-    note = "The mean cost above the floor, over the optimum's."
+    note = "The mean cost over the optimum's, both less the cost of resting at the goal."
     return [
         Table("Cost against each parameter", ["", *names], rows, note),
         Picture("The same, with 95% confidence bands", figure),
@@ -121,13 +128,13 @@ def _learning(contest: Contest, results: list[Result]) -> list[Section]:
             axes.plot(seconds, costs - contest.floor, **_style(index, results))
             shown = np.unique(np.linspace(0, len(points) - 1, 4).round().astype(int))
             cells = [f"{costs[k]:.1f} at {seconds[k]:.0f} s" for k in shown]
-            rows.append([result.entrant.name, *[""] * (4 - len(cells)), *cells])
+            rows.append([result.entrant.name, *cells, *[""] * (4 - len(cells))])
     if not rows:
         return []
     figure.legend(loc="outside right upper")
     note = "The mean cost of training's validation episodes, whose starts and knobs vary more."
     return [
-        Table("Learning", ["", "first", "", "", "last"], rows, note),
+        Table("Learning", ["", "first", "later", "", ""], rows, note),
         Picture("Learning curves", figure),
     ]
 
@@ -144,4 +151,9 @@ def _curve(records: list[Record], oracle: bool) -> list[tuple[float, float]]:
 
 def _style(index: int, results: list[Result]) -> dict:
     label = results[index].entrant.name.replace("$", r"\$")
-    return {"label": label, "color": f"C{index % 10}", "marker": "os"[index // 10 % 2], "ms": 3}
+    return {
+        "label": label,
+        "color": f"C{index % 11}".replace("C10", "k"),
+        "marker": "os"[index // 11 % 2],
+        "ms": 3,
+    }

@@ -6,9 +6,10 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from doi_core.cases import Cases
-from doi_core.compiled import evaluate
+from doi_core.compiled import compile_function, evaluate
 from doi_core.controllers import Controller
-from doi_core.metrics import arrivals, end_errors, goal_offsets, judge
+from doi_core.errors import InputError
+from doi_core.metrics import arrivals, end_errors, goal_offsets, judge, of_states
 from doi_core.plant import Plant
 from doi_core.policy import Policy
 from doi_core.simulation.simulator import Simulator
@@ -17,6 +18,7 @@ from doi_train.jobs import run_jobs
 from doi_train.progress import Progress, silent
 
 _JOB_CASES, _WINDOW = 500, 50
+_GRAZE = 0.01  # of its margin: a constraint passed by less counts as kept
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Outcomes:
     costs: np.ndarray
     ends: np.ndarray
     failed: np.ndarray
+    violations: np.ndarray  # the most by which a constraint was passed, as a share of its margin
     states: np.ndarray
     commands: np.ndarray
 
@@ -46,7 +49,7 @@ class _Job:
         kernel, nx, nu = judge(plant), len(plant.states), len(plant.commands)
         simulator = self.physics(plant, cases.starts, cases.parameters, self.seed)
         memory, costs, failed = self.controller.initial_memory(n), np.zeros(n), np.zeros(n, bool)
-        kept_states, kept_commands = [], []
+        violations, kept_states, kept_commands = np.zeros(n), [], []
         for first in range(0, self.steps, _WINDOW):
             length = min(_WINDOW, self.steps - first)
             states, commands = np.empty((length, n, nx)), np.empty((length, n, nu))
@@ -61,11 +64,16 @@ class _Job:
             )
             costs += cost[: max(0, self.cost_steps - first)].sum(axis=0)
             failed |= (lost != 0).any(axis=0) | ~np.isfinite(cost).all(axis=0)
+            if len(plant.margins):
+                limits, values = compile_function(plant.stage_constraints), cases.parameters
+                [beyond] = evaluate(limits, *rows, np.tile(values, (length, 1)))
+                worst = (beyond / plant.margins).reshape(length, n, -1).max(axis=(0, 2))
+                violations = np.fmax(violations, worst)
             kept_states.append(states[:, : self.keep].copy())
             kept_commands.append(commands[:, : self.keep].copy())
         kept_states.append(simulator.state[None, : self.keep])
         kept = (np.concatenate(part).swapaxes(0, 1) for part in (kept_states, kept_commands))
-        return Outcomes(costs, simulator.state, failed, *kept)
+        return Outcomes(costs, simulator.state, failed, violations, *kept)
 
     def _act(self, measured: np.ndarray, memory: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if isinstance(self.controller, Policy):
@@ -112,12 +120,21 @@ def run_cases(
     )
 
 
+def check_starts(plant: Plant, cases: Cases) -> None:
+    """Refuse a case that is lost before it begins, whose cost would mean nothing."""
+    for row in np.flatnonzero(of_states(plant, plant.failed, cases.starts))[:1]:
+        values = zip(plant.states, cases.starts[row], strict=True)
+        start = ", ".join(f"{state.name} {value:g} {state.unit}".strip() for state, value in values)
+        raise InputError(f"Case {row + 1} has failed at its start. Check the units: {start}.")
+
+
 def summarise(plant: Plant, outcomes: Outcomes, best_costs: np.ndarray | None) -> dict[str, float]:
     """The four measures of thesis 5.4.1, with failures and arrivals."""
     errors = end_errors(plant, outcomes.ends)
     summary = {"cases": len(errors), "mean_cost": outcomes.costs.mean()}
-    if best_costs is not None and (known := np.isfinite(best_costs)).any():
-        summary["cases_with_optimum"] = known.sum()
+    if best_costs is not None:
+        summary["cases_with_optimum"] = (known := np.isfinite(best_costs)).sum()
+    if best_costs is not None and known.any():
         summary["cost_ratio"] = outcomes.costs[known].sum() / best_costs[known].sum()
         if floor := cost_floor(plant):
             above = (outcomes.costs[known] - floor).sum() / (best_costs[known] - floor).sum()
@@ -126,8 +143,11 @@ def summarise(plant: Plant, outcomes: Outcomes, best_costs: np.ndarray | None) -
     summary |= {"mean_end_error": errors.mean(), "worst_end_error": errors.max()}
     summary["arrived"] = (arrivals(plant, outcomes.ends) & ~outcomes.failed).mean()
     summary["falls"] = outcomes.failed.sum()
+    if len(plant.margins):
+        summary["violating"] = (outcomes.violations > _GRAZE).mean()
+        summary["worst_violation"] = outcomes.violations.max()
     if plant.pose == ("x", "y", "yaw"):
         x, y, yaw = goal_offsets(plant, outcomes.ends)[:, :3].T
         summary["distance_p95"] = np.quantile(np.hypot(x, y), 0.95)
-        summary["yaw_p95"] = np.degrees(np.quantile(np.abs(yaw), 0.95))
+        summary["yaw_p95_degrees"] = np.degrees(np.quantile(np.abs(yaw), 0.95))
     return {name: np.asarray(value).item() for name, value in summary.items()}

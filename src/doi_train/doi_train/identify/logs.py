@@ -47,7 +47,7 @@ def read_log(path: Path, namespace: str | None = None) -> tuple[Log, list[str]]:
     """The log, and warnings about it."""
     if path.suffix.lower() in (".csv", ".tsv", ".txt"):
         needed = {"time": "s", **CHANNELS, "left": "", "right": ""}
-        columns = read_columns(path, needed, {"armed": ""}, _MOST_ROWS, gaps=True)
+        columns = read_columns(path, needed, {"armed": ""}, _MOST_ROWS, gaps=[*needed, "armed"])
         timed = np.isfinite(columns["time"])
         table = np.column_stack([columns[name] for name in needed])[timed]
         return make_log(

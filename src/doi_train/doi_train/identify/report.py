@@ -10,7 +10,7 @@ from doi_core.plants.mip_imperfections import DT
 from doi_core.report import Table, save_png
 from doi_train.identify.fit import Fit
 from doi_train.identify.logs import CHANNELS, Log
-from doi_train.identify.robot_file import written
+from doi_train.identify.robot_file import shown_unit, written
 from doi_train.identify.validation import BLIND_STEPS, Forecast
 
 _PLOTTED_STEPS = 600
@@ -26,10 +26,10 @@ def estimates(plant: Plant, found: Fit) -> Table:
     shown = [estimate for estimate in found.estimates if estimate.unknown.key]
     for estimate in shown:
         unknown, before = estimate.unknown, known[estimate.unknown.name]
-        width = max(before.high - before.nominal, before.nominal - before.low)
         after = written(estimate.value, estimate.width, unknown.unit)
-        cells = written(before.nominal, width, unknown.unit), after
-        rows.append([unknown.key, cells[0], cells[1] if estimate.determined else "not determined"])
+        unit, factor = shown_unit(unknown.unit)
+        span = f"{factor * before.low:.3g} to {factor * before.high:.3g} {unit}".rstrip()
+        rows.append([unknown.key, span, after if estimate.determined else "not determined"])
     notes = []
     if open_keys := [estimate.unknown.key for estimate in shown if not estimate.determined]:
         notes.append(f"This log does not determine {', '.join(open_keys)}. The file's values stay.")

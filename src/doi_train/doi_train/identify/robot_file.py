@@ -16,9 +16,14 @@ from doi_train.identify.fit import Estimate
 _SHOWN_AS = {"s": ("ms", 1000), "m": ("mm", 1000)}
 
 
+def shown_unit(unit: str) -> tuple[str, float]:
+    """The unit that people use for this SI one, and the factor to it."""
+    return _SHOWN_AS.get(unit, (unit, 1))
+
+
 def written(value: float, width: float, unit: str) -> str:
     """`70.1 ± 3.2 mm`, with two digits of the width."""
-    unit, factor = _SHOWN_AS.get(unit, (unit, 1))
+    unit, factor = shown_unit(unit)
     value, width = value * factor, width * factor
     places = max(0, 1 - math.floor(math.log10(width or abs(value) or 1)))
     return f"{round(value, places) + 0.0:.{places}f} ± {width:.{places}f} {unit}".rstrip()

@@ -6,9 +6,13 @@ from typing import Any
 import casadi as ca
 import numpy as np
 
-from doi_core.plant import column
+from doi_core.plant import Plant, column
+from doi_core.variables import nominal
 from doi_train.network.model import Architecture
 from doi_train.network.unroll import Loop
+
+_PARKING = 0.3  # the price of the default `parking`, as a share of a step's cost at a start
+STIFFNESS = 10.0  # passing a constraint by a tenth of its margin counts as an excess of 1
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,22 @@ class Prices:
     caution: float = 0.0  # times the plant's `caution`
     failure: float = 0.0  # for each step spent failed
     steepest: float = 1e9  # the longest gradient that passes from one step to the one before
+
+
+def prices_for(plant: Plant) -> Prices:
+    """In proportion to what a step costs at a typical start, so that no plant needs tuning."""
+    starts, knobs = plant.sample_starts(np.random.default_rng(0), 256), nominal(plant.knobs, 1).T
+    away = float(
+        (plant.stage_cost(starts.T, 0, knobs) - plant.stage_cost(0, 0, knobs)).full().mean()
+    )
+    return Prices(
+        parking=1.0 if plant.parking else _PARKING * away,
+        roughness=away * (1.0 if plant.imperfections else 0.1),
+        violation=away,
+        caution=1.0,
+        failure=10 * away,
+        steepest=2 * away * max(plant.steps, 250),  # a short episode's gradients are no smaller
+    )
 
 
 def _symbols(name: str, *sizes: int) -> tuple[ca.SX, list[ca.SX]]:
@@ -51,7 +71,8 @@ def closed_loop(shape: Architecture) -> Loop:
     unit = (u - middle) / half
     failed = plant.of_state(plant.failed)(x)
     moved = plant.world(world, u, p, moving) + ca.vertcat(disturbance, ca.SX(size - nx, 1))
-    excess = ca.vertcat(outputs[:nu] - unit, ca.fmax(plant.stage_constraints(x, u, p), 0))
+    beyond = ca.fmax(plant.stage_constraints(x, u, p), 0) * (STIFFNESS / plant.margins)
+    excess = ca.vertcat(outputs[:nu] - unit, beyond)
     loss = plant.stage_cost(x, u, k) + parking * lateness * plant.parking_cost(x, k)
     loss += roughness * ca.sumsqr(unit - before) + violation * ca.sumsqr(excess)
     loss += caution * plant.of_state(plant.caution)(x) + failure * failed

@@ -38,7 +38,7 @@ class Round:
 
 def train(
     plant: Plant,
-    folder: Path,
+    folder: str | Path,
     seed: int = 0,
     trials: int | None = None,
     variant: str = "fast",
@@ -46,7 +46,7 @@ def train(
     settings: Settings | None = None,
 ) -> Policy:
     """Learn, or go on with what `folder` holds. Writes `policy.onnx` there."""
-    with open_run(folder, plant.fingerprint, seed) as run:
+    with open_run(Path(folder), plant.fingerprint, seed) as run:
         *_, last = learn(plant, run, trials, variant, settings)
         policy = export(plant, last.policy, command_line, seed)
         run.save(policy)

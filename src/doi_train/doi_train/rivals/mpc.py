@@ -12,6 +12,7 @@ from doi_core.cases import Cases
 from doi_core.compiled import Program, compile_function, from_lanes, function, lane_zeros, to_lanes
 from doi_core.plant import Plant
 from doi_core.variables import nominal
+from doi_train.network.loops import STIFFNESS, prices_for
 from doi_train.solver import Problem, Solutions, Solver
 from doi_train.solver.guesses import guess
 
@@ -24,7 +25,8 @@ class Mpc:
 
     The first plan is solved in full. Each later one is the last, shifted and followed from the
     measured state, then improved by one Newton step: the real-time iteration. It predicts over
-    the nominal delay, and reads every state, `observed` or not.
+    the nominal delay, and reads every state, `observed` or not. One step cannot find the
+    constraints' multipliers, so they have the price that policies pay.
     """
 
     reach = math.inf
@@ -35,6 +37,8 @@ class Mpc:
         horizon = max(plant.steps // 2, self._lead + 2)
         self._model = model = replace(plant.ideal, steps=horizon, end_at_goal=False)
         self._local = threading.local()
+        stiffness = STIFFNESS / plant.margins.min(initial=STIFFNESS)
+        self._penalty = max(1.0, 2 * prices_for(plant).violation * stiffness**2)
         nx, nu = len(plant.states), len(plant.commands)
         self._memory = np.dtype(
             [
@@ -88,7 +92,7 @@ class Mpc:
 
     def _improved(self, cases: Cases, memory: np.ndarray) -> Solutions:
         if not hasattr(self._local, "solver"):
-            self._local.solver = Solver(Problem(self._model), _ITERATIONS)
+            self._local.solver = Solver(Problem(self._model), _ITERATIONS, penalty=self._penalty)
         guessed = self._rollout(cases.starts, memory["states"], memory["commands"], memory["gains"])
         return self._local.solver.solve(*guessed, np.hstack([cases.parameters, cases.knobs]))
 

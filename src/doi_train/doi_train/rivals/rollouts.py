@@ -12,9 +12,8 @@ from doi_core.plant import Plant
 from doi_train.jobs import CORES, run_jobs
 from doi_train.network import dense
 from doi_train.network.dense import LANES, zeros
-from doi_train.network.loops import Prices, closed_loop
+from doi_train.network.loops import Prices, closed_loop, prices_for
 from doi_train.network.model import Architecture
-from doi_train.training.refine import prices_for
 
 
 def plain_prices(plant: Plant) -> Prices:

@@ -21,8 +21,9 @@ _RANGE_COLOUR = "0.9"
 def plot_sweeps(path: Path, sweeps: Mapping[str, Sequence[Ray]], verdict: str) -> None:
     parameters = list(dict.fromkeys(ray.parameter for rays in sweeps.values() for ray in rays))
     rows = max(1, math.ceil(len(parameters) / _COLUMNS))
-    figure = Figure(figsize=(15, 2.1 * rows + 1), layout="constrained")
-    panels = {p: figure.add_subplot(rows, _COLUMNS, k + 1) for k, p in enumerate(parameters)}
+    columns = max(1, min(_COLUMNS, len(parameters)))
+    figure = Figure(figsize=(15, 2.1 * max(rows, 2) + 1), layout="constrained")
+    panels = {p: figure.add_subplot(rows, columns, k + 1) for k, p in enumerate(parameters)}
     for p, ax in panels.items():
         ax.axvspan(p.low, p.high, color=_RANGE_COLOUR)
         ax.set_xlabel(f"{p.name} [{p.unit}]" if p.unit else p.name, parse_math=False)

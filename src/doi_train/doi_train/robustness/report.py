@@ -94,6 +94,8 @@ def _table(plant: Plant, results: Mapping[str, Examination], runs: int) -> Table
         f"At * the next step loses over {MOST_LOST:.0%} of {runs} runs or costs over"
         f" {MOST_COST:g} times the nominal; elsewhere the sweep ended first."
     )
+    if "LQR" in results and not all(state.observed for state in plant.states):
+        note += " LQR also reads the states that are not observed."
     return Table("Where each controller holds", ["", "range", *results], rows, note)
 
 

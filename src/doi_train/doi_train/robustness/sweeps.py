@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from doi_core.controllers import Controller
-from doi_core.linear import linearise
+from doi_core.linear import fastest_pole
 from doi_core.plant import Plant
 from doi_core.simulation.simulator import Simulator
 from doi_core.variables import Parameter
@@ -103,6 +103,4 @@ def sweep(
 
 def _can_integrate(plant: Plant, parameters: np.ndarray) -> bool:
     """Past this, the integrator fails, and the controller would get the blame."""
-    a = linearise(plant.derivative, parameters)[0]
-    step = plant.dt / plant.substeps
-    return bool(np.isfinite(a).all() and np.abs(np.linalg.eigvals(a)).max() * step < _RK4_LIMIT)
+    return fastest_pole(plant, parameters) * plant.dt / plant.substeps < _RK4_LIMIT

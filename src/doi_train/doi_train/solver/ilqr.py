@@ -61,12 +61,18 @@ class Solver:
     """One thread's solver. A trajectory's result does not depend on the others in the pool.
 
     A trajectory has converged when it never fails, is feasible to `TOLERANCE`, and its
-    recent iterations each gained less than `precision` of its cost.
+    recent iterations each gained less than `precision` of its cost. `penalty` is the first weight
+    of the constraints, which grows until they hold.
     """
 
     def __init__(
-        self, problem: Problem, max_iterations: int = 300, precision: float = 1e-4
+        self,
+        problem: Problem,
+        max_iterations: int = 300,
+        precision: float = 1e-4,
+        penalty: float = 1.0,
     ) -> None:
+        self._penalty = penalty
         self.problem, self._max_iterations, self._precision = problem, max_iterations, precision
         backward, search, advance = problem.kernels()
         value, _, nx, nu, constraints, constants, _, _, _, gains = (s[0] for s in backward.shapes)
@@ -110,7 +116,7 @@ class Solver:
         fresh = np.zeros(len(states), _STATE)
         fresh["case"], fresh["floor"] = np.arange(len(states)), floors[:, 0] * plant.steps
         fresh["end_penalty"] = 100 if self._pinned else 2 * (self.problem.end_weight or 0)
-        fresh["penalty"] = fresh["length"] = fresh["progress"] = 1
+        fresh["penalty"], fresh["length"], fresh["progress"] = self._penalty, 1, 1
         waiting, busy = list(range(len(states)))[::-1], 0
         with np.errstate(all="ignore"):  # a diverging trial is simply not taken
             while waiting or busy:

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from doi_core.report import Picture, Section, Table, publish
 from doi_train import pilco
 from doi_train.comparison.entrants import Workshop
 from doi_train.comparison.statistics import share_interval
+from doi_train.evaluation.runs import run_cases
 from doi_train.pilco.export import export
 from doi_train.progress import progress_bar
 from doi_train.swing_up import integrators, tracking
@@ -41,16 +42,31 @@ _SWEEPS = {
 
 @dataclass(frozen=True)
 class Entrant:
-    """`seconds` is processor time. `experience` [s] is None for one that has the equations."""
+    """`seconds` is processor time, if known. One with the equations has no `experience` [s]."""
 
     name: str
     policy: Policy
-    seconds: float
+    seconds: float | None
     experience: float | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name.replace("$", r"\$")
+
+    @property
+    def spent(self) -> list[str]:
+        if self.seconds is None:
+            return ["", ""]
+        return [f"{self.seconds:.1f}", f"{self.experience:.0f}" if self.experience else "equations"]
 
 
 def compare(
-    workshop: Workshop, folder: Path, count: int, alpha: float | None, beta: float | None
+    workshop: Workshop,
+    folder: Path,
+    count: int,
+    given: Mapping[str, Policy],
+    alpha: float | None,
+    beta: float | None,
 ) -> None:
     """Train what `runs/` lacks, and print the tables. The report and trackers go to `folder`."""
     plant, seed = workshop.plant, workshop.seed
@@ -59,11 +75,17 @@ def compare(
     trajectory = swing_up(plant, *weights, seed=seed)
     trackers = _trackers(plant, trajectory, time.process_time() - began, folder)
     entrants = [*trackers, _pilco(workshop), _doi(workshop)]
+    entrants += [Entrant(name, policy, None) for name, policy in given.items()]
     cases = nominal_cases(plant, count, seed)
     sections = [_summary(plant, entrants, cases, seed), _integrators(plant, trackers, trajectory)]
     swept = _sweeps(plant, entrants[1:], cases[:_SWEPT_CASES], seed)
     title = f"Swinging up the double pendulum (α = {weights[0]:g}, β = {weights[1]:g})"
-    publish(title, [*sections, *swept], folder)
+    publish(
+        title,
+        [*sections, _one_run(plant, entrants[1:], cases, seed), *swept],
+        folder,
+        workshop.warnings,
+    )
 
 
 def _trackers(plant: Plant, trajectory: Trajectory, solving: float, folder: Path) -> list[Entrant]:
@@ -103,8 +125,7 @@ def _summary(plant: Plant, entrants: Sequence[Entrant], cases: Cases, seed: int)
                 *(format(share_interval(each.won), ".1%") for each in scores),
                 f"{np.median(times[won]):.2f}" if won.any() else "-",
                 f"{np.median(efforts[won]):.0f}" if won.any() else "-",
-                f"{entrant.seconds:.1f}",
-                "equations" if entrant.experience is None else f"{entrant.experience:.0f}",
+                *entrant.spent,
             ]
         )
     header = ["", "success, nominal", "success, ±10%", "up after [s]", "∫u² dt", "processor [s]"]
@@ -132,6 +153,23 @@ def _integrators(plant: Plant, trackers: Sequence[Entrant], trajectory: Trajecto
     return Table("Other integrators", ["", *(entrant.name for entrant in trackers)], rows, note)
 
 
+def _one_run(plant: Plant, entrants: Sequence[Entrant], cases: Cases, seed: int) -> Picture:
+    figure = Figure((10, 7), layout="constrained")
+    panels = figure.subplots(4, sharex=True)
+    for entrant in entrants:
+        run = run_cases(plant, entrant.policy, cases[:1], keep=1, seed=seed)
+        position, *angles = run.states[0, :-1, :3].T
+        series = *np.cos(angles), position, run.commands[0, :, 0]
+        for axes, values in zip(panels, series, strict=True):
+            axes.plot(plant.dt * np.arange(plant.steps), values, linewidth=1)
+    labels = "cos angle1", "cos angle2", "position [m]", "acceleration [m/s²]"
+    for axes, label in zip(panels, labels, strict=True):
+        axes.set_ylabel(label)
+    panels[-1].set_xlabel("time [s]")
+    panels[0].legend([entrant.label for entrant in entrants])
+    return Picture("The first run", figure, "A cosine of 1 is upright.")
+
+
 def _sweeps(plant: Plant, entrants: Sequence[Entrant], cases: Cases, seed: int) -> list[Section]:
     figure, tables = Figure((10, 6), layout="constrained"), []
     total = len(entrants) * sum(len(levels) for _, levels in _SWEEPS.values())
@@ -146,7 +184,7 @@ def _sweeps(plant: Plant, entrants: Sequence[Entrant], cases: Cases, seed: int) 
             ]
             for entrant in entrants:
                 shares = [100 * score(plant, entrant.policy, c, seed).success for c in harder]
-                axes.plot(levels, shares, marker="o", label=entrant.name)
+                axes.plot(levels, shares, marker="o", label=entrant.label)
                 rows.append([entrant.name, *(f"{share:.0f}%" for share in shares)])
                 progress(len(levels))
             axes.set(xlabel=label, ylabel="success [%]", ylim=(-3, 103))

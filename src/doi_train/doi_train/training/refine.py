@@ -2,31 +2,11 @@
 
 import numpy as np
 
-from doi_core.plant import Plant
-from doi_core.variables import nominal
-from doi_train.network.loops import Prices
+from doi_train.network.loops import Prices, prices_for
 from doi_train.network.model import Network
 from doi_train.network.optimiser import Optimiser
 from doi_train.progress import Progress, silent
 from doi_train.training.episodes import Episodes
-
-_PARKING = 0.3  # the price of the default `parking`, as a share of a step's cost at a start
-
-
-def prices_for(plant: Plant) -> Prices:
-    """In proportion to what a step costs at a typical start, so that no plant needs tuning."""
-    starts, knobs = plant.sample_starts(np.random.default_rng(0), 256), nominal(plant.knobs, 1).T
-    away = float(
-        (plant.stage_cost(starts.T, 0, knobs) - plant.stage_cost(0, 0, knobs)).full().mean()
-    )
-    return Prices(
-        parking=1.0 if plant.parking else _PARKING * away,
-        roughness=away * (1.0 if plant.imperfections else 0.1),
-        violation=away,
-        caution=1.0,
-        failure=10 * away,
-        steepest=2 * away * max(plant.steps, 250),  # a short episode's gradients are no smaller
-    )
 
 
 def refine(

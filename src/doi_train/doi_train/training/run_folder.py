@@ -6,7 +6,7 @@ import sys
 import time
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -44,7 +44,7 @@ class RunFolder:
     """
 
     def __init__(self, path: Path, inputs: str, seed: int) -> None:
-        self.path, self.seed = path, seed
+        self.path, self.seed, self._inputs = path, seed, inputs
         self.records: list[Record] = []
         self._key = f"{inputs} {seed}"
 
@@ -77,7 +77,8 @@ class RunFolder:
                 file.write(old)
         with replacing(path) as file:
             file.write(policy.model)
-        summary = {"version": FORMAT_VERSION, "stages": [asdict(r) for r in self.records]}
+        stages = [asdict(record) for record in self.records]
+        summary = {"version": FORMAT_VERSION, "inputs": self._inputs, "stages": stages}
         with replacing(self.path / "summary.json") as file:
             file.write(json.dumps(summary, indent=1).encode())
         return path
@@ -98,6 +99,13 @@ class RunFolder:
             f"{path} has format version {version}, and this release reads version"
             f" {FORMAT_VERSION}. Upgrade, or choose another folder with --out."
         )
+
+
+def trained_on(path: Path) -> str | None:
+    """The `inputs` of the run that last saved a policy in this folder, if it says."""
+    with suppress(OSError, ValueError, KeyError):
+        return str(json.loads((path / "summary.json").read_bytes())["inputs"])
+    return None
 
 
 @contextmanager
