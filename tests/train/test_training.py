@@ -19,8 +19,8 @@ from doi_train.evaluation.runs import run_cases
 from doi_train.network.model import Architecture
 from doi_train.solver import Problem, solve
 from doi_train.training.oracle import Labels
-from doi_train.training.pipeline import Trainer
-from doi_train.training.run_folder import open_run
+from doi_train.training.pipeline import Candidate, Trainer
+from doi_train.training.run_folder import Record, RunFolder, open_run
 from doi_train.training.settings import Settings
 
 QUICK = ["train", "mip-thesis", "--quick", "--out"]
@@ -131,6 +131,36 @@ def test_extra_rounds_are_only_for_an_oracle_far_from_the_optimum(tmp_path):
         stages[name] = [record.stage for record in run.records]
     assert stages["good"] == ["solve-1", "fit-1", "check-1"]
     assert stages["poor"] == [*stages["good"], "solve-2", "fit-2"]
+
+
+@pytest.mark.parametrize(
+    ("costs", "stages", "kept"),
+    [
+        ([20, 12, 11], ["doi", "refine-1", "refine-2"], 11),
+        (
+            [20, 15, 30, 12, 11],
+            ["doi", "refine-1", "doi-try2", "refine-1-try2", "refine-2-try2"],
+            11,
+        ),
+        ([20, 15, 30, 16, 17], ["doi", "refine-1", "doi-try2", "refine-1-try2", "refine-2"], 15),
+    ],
+)
+def test_a_student_far_from_its_oracle_begins_anew(
+    thesis, tmp_path, monkeypatch, costs, stages, kept
+):
+    made = []
+
+    def stage(self, name, amount, train, like, *settings):
+        cost = costs[len(made)]
+        made.append(Candidate(like.copy(), Record(name, cost=cost, score=cost)))
+        return made[-1]
+
+    trainer = Trainer(thesis, RunFolder(tmp_path, "", 0), Settings(refinements=4000, attempts=2))
+    teacher = Candidate(trainer.random(Architecture.oracle(thesis)), Record("", cost=10))
+    monkeypatch.setattr(Trainer, "oracle", lambda self: teacher)
+    monkeypatch.setattr(Trainer, "network_stage", stage)
+    assert trainer.doi() is made[costs.index(kept)].network
+    assert [candidate.record.stage for candidate in made] == stages
 
 
 def small_swings(rng, n):

@@ -1,10 +1,11 @@
 """From all trials so far to the next policy, in two variants.
 
 Each gives the new policy, and the cost of a step that its model predicts. Each reports
-`task.settings.updates` steps of progress.
+up to `task.settings.updates` steps of progress.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -22,6 +23,7 @@ from doi_train.progress import Progress
 _CANDIDATES, _PARTICLES, _JUDGES = 4, 32, 512
 _RATE = 0.003
 _UPDATES_AN_EVALUATION = 20  # moment matching is that much dearer than particles, and more
+_PROMISING, _WIDENINGS = 0.5, (4, 2, 1)
 
 
 def fast(
@@ -61,30 +63,43 @@ def classic(
     rng: np.random.Generator,
     progress: Progress,
 ) -> tuple[RadialPolicy, float]:
-    """As published: the squared-exponential kernel, moment matching and quasi-Newton descent."""
+    """As published: the squared-exponential kernel, moment matching and quasi-Newton descent.
+
+    Descent from the previous policy alone can stay in a poor optimum for good. So while that
+    promises little, a new one competes, which descends on a cost that narrows to the true one.
+    """
     model, starts = gaussian_process.fit_steps(task, trials), task.starts(rng, 4096)
     start = moments.Gaussian(
         *map(torch.from_numpy, (starts.mean(0), np.atleast_2d(np.cov(starts.T))))
     )
-    previous = previous or RadialPolicy.random(
-        task, np.concatenate([t.states for t in trials]), rng
-    )
-    policy, best = RadialPolicy.of(*previous.tensors), (previous, 1.0)
-    most = max(2, task.settings.updates // _UPDATES_AN_EVALUATION)
+    evaluations = max(6, task.settings.updates // _UPDATES_AN_EVALUATION)
 
-    def closure() -> Tensor:
-        nonlocal best
-        cost = moments.trial_cost(task, model, policy, start)
-        gradients = torch.autograd.grad(cost, policy.tensors)
-        for tensor, gradient in zip(policy.tensors, gradients, strict=True):
-            tensor.grad = gradient.nan_to_num(0, 0, 0).contiguous()
-        if cost < best[1]:
-            best = RadialPolicy.of(*policy.tensors), cost.item()
-        progress(_UPDATES_AN_EVALUATION)
-        return cost.detach().nan_to_num(2.0)
+    def descended(first: RadialPolicy, widening: float, most: int) -> tuple[RadialPolicy, float]:
+        policy, best = RadialPolicy.of(*first.tensors), (first, 1.0)
+        wide = replace(task, settings=replace(task.settings, width=widening * task.settings.width))
 
-    torch.optim.LBFGS(policy.tensors, 1, most, most, line_search_fn="strong_wolfe").step(closure)
-    return best
+        def closure() -> Tensor:
+            nonlocal best
+            cost = moments.trial_cost(wide, model, policy, start)
+            gradients = torch.autograd.grad(cost, policy.tensors)
+            for tensor, gradient in zip(policy.tensors, gradients, strict=True):
+                tensor.grad = gradient.nan_to_num(0, 0, 0).contiguous()
+            if cost < best[1]:
+                best = RadialPolicy.of(*policy.tensors), cost.item()
+            progress(_UPDATES_AN_EVALUATION // 2)
+            return cost.detach().nan_to_num(2.0)
+
+        search = torch.optim.LBFGS(policy.tensors, 1, most, most, line_search_fn="strong_wolfe")
+        search.step(closure)
+        return best
+
+    found = [descended(previous, 1, evaluations)] if previous else []
+    if not found or found[0][1] > _PROMISING:
+        fresh = RadialPolicy.random(task, np.concatenate([t.states for t in trials]), rng), 1.0
+        for widening in _WIDENINGS:
+            fresh = descended(fresh[0], widening, evaluations // len(_WIDENINGS))
+        found.append(fresh)
+    return min(found, key=lambda result: result[1])
 
 
 VARIANTS = {"fast": fast, "classic": classic}

@@ -1,7 +1,7 @@
 """DAgger and DART. They differ from DOI only in their data: expert, student and updates are DOI's.
 
 Both keep all that they have gathered. In DAgger the expert drives once, and then the student.
-In DART the expert always drives, with noise like the student's own errors on its commands.
+In DART the expert always drives, with noise shaped like the student's own errors on its commands.
 """
 
 from dataclasses import replace
@@ -22,6 +22,7 @@ from doi_train.training.episodes import Episodes
 from doi_train.training.pipeline import Trainer
 
 _EPISODES, _EPOCHS_A_ROUND, _ERROR_POINTS = 128, 5, 4096
+_AMPLIFIED = 6  # the student errs more on its own runs than on the expert's; the best of 1 to 6
 
 
 def dagger(trainer: Trainer) -> Network:
@@ -69,7 +70,7 @@ def _imitate(
         memories = recalling.run(blank, to_lanes(given, np.float32), constants, keep_all=True)[1]
         imitation.learn(training, optimiser, memories, given, constants, rng)
         if method == "dart" and (epoch + 1) % _EPOCHS_A_ROUND == 0:
-            covariance = _error_covariance(student, memories, given, constants, rng)
+            covariance = _AMPLIFIED**2 * _error_covariance(student, memories, given, constants, rng)
         progress(1)
     return student
 

@@ -1,6 +1,6 @@
 """Training from nothing to a policy file: solve and fit in turn, imitate, refine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import astuple, dataclass, replace
 from functools import partial
@@ -12,7 +12,7 @@ from doi_core.cases import Cases
 from doi_core.errors import InputError
 from doi_core.plant import Plant
 from doi_core.policy import Policy
-from doi_train.evaluation.optimum import optimal_costs
+from doi_train.evaluation.optimum import cost_floor, optimal_costs
 from doi_train.evaluation.runs import run_cases, summarise
 from doi_train.network.export import export
 from doi_train.network.model import Architecture, Network
@@ -28,6 +28,7 @@ _ITERATIONS = 100  # a start that needs more is rarely the best
 _TUNE_RATE = 5e-4
 _EXTRA_ROUND = 512, 2  # cases, and starts for each
 _CHECKED_CASES, _NEAR_OPTIMAL = 64, 1.15
+_ASTRAY = 1.35  # times the oracle's cost; delay and noise alone add about a fifth
 _REFINE_PART = 2000  # updates between two saves
 
 
@@ -35,6 +36,10 @@ _REFINE_PART = 2000  # updates between two saves
 class Candidate:
     network: Network
     record: Record
+
+    @property
+    def cost(self) -> float:
+        return self.record.cost or 0.0
 
     @property
     def score(self) -> float:
@@ -47,6 +52,12 @@ class Candidate:
         return incumbent
 
 
+def _best(best: Candidate, later: Iterator[Candidate]) -> Candidate:
+    for candidate in later:
+        best = candidate.unless_worse_than(best)
+    return best
+
+
 @dataclass(frozen=True)
 class Trainer:
     """The stages of one run, each stored in `folder`."""
@@ -57,9 +68,19 @@ class Trainer:
     executor: Executor | None = None
 
     def doi(self) -> Network:
-        oracle = export(self.oracle().network)
-        self.folder.save(oracle, "oracle")
-        return self.refined(self.student(oracle)).network
+        """Refinement can settle on a far worse manoeuvre than the oracle's. That shows in its
+        first part, and then a new student begins. The most promising one is refined to the end."""
+        teacher, attempts = self.oracle(), []
+        self.folder.save(oracle := export(teacher.network), "oracle")
+        floor = cost_floor(self.plant)
+        for attempt in range(1, self.settings.attempts + 1):
+            suffix = f"-try{attempt}" * (attempt > 1)
+            parts = self._refinement(start := self.student(oracle, suffix), suffix)
+            first = next(parts, start).unless_worse_than(start)
+            attempts.append((first, parts))
+            if first.cost - floor <= _ASTRAY * (teacher.cost - floor):
+                break
+        return _best(*min(attempts, key=lambda attempt: attempt[0].score)).network
 
     def cloning(self) -> Network:
         """A static network, fitted to optimal trajectories of the nominal plant and its delay."""
@@ -113,16 +134,18 @@ class Trainer:
 
         return bool(self.folder.stage(f"check-{index}", _CHECKED_CASES, 1, work)[0] < _NEAR_OPTIMAL)
 
-    def student(self, oracle: Policy) -> Candidate:
+    def student(self, oracle: Policy, suffix: str = "") -> Candidate:
         network = self.random(Architecture.student(self.plant))
         return self.network_stage(
-            "doi", self.settings.epochs, partial(imitate, network, oracle), network
+            f"doi{suffix}", self.settings.epochs, partial(imitate, network, oracle), network
         )
 
     def refined(self, start: Candidate) -> Candidate:
-        """One falling learning rate, in parts that are each saved. The best one is kept."""
-        latest, best = start, start
-        total, rate = self.settings.refinements, self.settings.refine_rate
+        return _best(start, self._refinement(start))
+
+    def _refinement(self, start: Candidate, suffix: str = "") -> Iterator[Candidate]:
+        """One falling learning rate, in parts that are each saved."""
+        latest, total, rate = start, self.settings.refinements, self.settings.refine_rate
         for index, first in enumerate(range(0, total, _REFINE_PART), 1):
             updates = min(_REFINE_PART, total - first)
             rates = (
@@ -130,9 +153,10 @@ class Trainer:
                 rate * (1 - (first + updates) / total),
             )
             work = partial(refine, latest.network, rates=rates)
-            latest = self.network_stage(f"refine-{index}", updates, work, latest.network, rates)
-            best = latest.unless_worse_than(best)
-        return best
+            latest = self.network_stage(
+                f"refine-{index}{suffix}", updates, work, latest.network, rates
+            )
+            yield latest
 
     def labels(
         self, name: str, guide: Policy | None, count: int, starts: int, lead: int = 0

@@ -16,6 +16,7 @@ class Settings:
     validation_episodes: int = 1024
     refine_rate: float = 3e-4  # faster or longer, the choice of manoeuvre drifts from the oracle's
     extra_rounds: int = 4  # at most, while the oracle is far from the optimum
+    attempts: int = 4  # at most, while the student is far from the oracle
 
     @classmethod
     def of(cls, plant: Plant, quick: bool = False) -> "Settings":
@@ -27,4 +28,4 @@ class Settings:
     @classmethod
     def quick(cls) -> "Settings":
         """Every stage, in seconds. The policy is rough."""
-        return cls(((32, 2),), None, 150, 60, 6, 150, 64, 1e-3, 0)
+        return cls(((32, 2),), None, 150, 60, 6, 150, 64, 1e-3, 0, 1)
