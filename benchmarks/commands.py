@@ -164,6 +164,8 @@ def offline(table: Table) -> None:
         table.row(line, command(line))
     evaluate = command("doi evaluate mip-thesis --count {}")
     table.sizes("doi evaluate mip-thesis, {} cases", evaluate, 10, 200, target=5)
+    unseen = command("doi evaluate mip-thesis --count 2000 --seed 1")  # no optimum is cached
+    table.row("doi evaluate mip-thesis, 2000 other cases", unseen, 5, cold=False)
     evaluate = command("doi evaluate mip --no-optimum --count {}")
     table.sizes("doi evaluate mip --no-optimum, {} cases", evaluate, 10, 200, target=5)
     solve = command("doi solve mip-thesis --cases {} --out solved.npz")

@@ -18,7 +18,6 @@
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>mip_hw_bridge</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
-  <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-platformdirs</exec_depend>

@@ -8,10 +8,13 @@
 
   <!-- rosdep lacks keys for some libraries. setup/requirements/core.txt lists them all. -->
   <exec_depend>casadi-pip</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-onnxruntime-pip</exec_depend>
   <exec_depend>python3-platformdirs</exec_depend>
   <exec_depend>python3-pydantic</exec_depend>
+  <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-transforms3d</exec_depend>

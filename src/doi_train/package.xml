@@ -18,7 +18,6 @@
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-platformdirs</exec_depend>
   <exec_depend>python3-pytorch-pip</exec_depend>
-  <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-ruamel.yaml</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>

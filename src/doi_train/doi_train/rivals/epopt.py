@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from scipy.signal import lfilter
 
 from doi_core.metrics import of_states
 from doi_core.variables import nominal
@@ -33,6 +32,8 @@ class Epopt:
 
 def advantages(costs: np.ndarray, values: np.ndarray, discount: float, trace: float) -> np.ndarray:
     """How much more each step cost than expected. All are (episodes, steps), and then they end."""
+    from scipy.signal import lfilter  # or every method starts 0.7 s later
+
     surprises = costs + discount * np.pad(values[:, 1:], ((0, 0), (0, 1))) - values
     return lfilter([1], [1, -discount * trace], surprises[:, ::-1])[:, ::-1].astype(np.float32)
 
