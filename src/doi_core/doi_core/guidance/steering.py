@@ -9,12 +9,14 @@ import numpy as np
 from doi_core.guidance.motion import Motion
 from doi_core.robot.frames import Pose, to_goal_frame, wrap
 
-_POSITION_GAIN = 1.2  # [1/s]
-_HEADING_GAIN = 3.0  # [1/s]
+_POSITION_GAIN = 1.1  # [1/s]
+_HEADING_GAIN = 5.0  # [1/s]
 _CATCH_UP = 0.35  # [m/s] on top of the target's speed
 _ACCELERATION = 3.0  # [m/s²]
 _TURN_ACCELERATION = 8.0  # [rad/s²]
-_LEAD_TIME = 1.0  # [s] of travel by which a goal leads, at first
+_LEAD_TIME = 1.25  # [s] of travel by which a goal leads, at first
+_LEAD_GAINS = np.array([0.9, 0.75])  # on the errors of speed and yaw rate
+_LEANING_TIME = 0.6  # [s] by which a balancing robot's speed must lag
 _MAX_TURN_LEAD = 1.2  # [rad]
 _FAR = 1.25  # of the reach
 
@@ -66,8 +68,9 @@ class Cruising:
     """Shows a goal straight ahead, which leads the robot by as much as the wanted velocity takes.
 
     The lead is a first guess plus the integral of the velocity error. So it settles wherever the
-    policy at hand needs it, whatever that policy's gains and the motors' losses are. The speed is
-    shown as it is: shown relative to the goal, it misleads a policy about the wheels' friction.
+    policy at hand needs it, whatever that policy's gains and the motors' losses are. The lag that
+    leaning takes is no error: integrated, it makes the robot overshoot. The speed is shown as it
+    is: shown relative to the goal, it misleads a policy about the wheels' friction.
     """
 
     def __init__(self, reach: float, dt: float, state: np.ndarray) -> None:
@@ -75,14 +78,16 @@ class Cruising:
         self._max_lead = np.array([reach, _MAX_TURN_LEAD])
         self._max_change = dt * np.array([_ACCELERATION, _TURN_ACCELERATION])
         self._velocity = state[5:].copy()
+        self._expected = state[5]  # [m/s]
         self._lead = np.array([_LEAD_TIME * state[5], 0.0])  # [m, rad]
 
     def view(self, state: np.ndarray, wanted: Velocity) -> np.ndarray:
         change = _limited(np.array(wanted) - self._velocity, self._max_change)
         self._velocity += change
-        error = state[5:] - self._velocity
+        self._expected += (self._velocity[0] - self._expected) * self._dt / _LEANING_TIME
+        error = state[5:] - (self._expected, self._velocity[1])
         self._lead[0] += _LEAD_TIME * change[0]
-        self._lead = _limited(self._lead - self._dt * error, self._max_lead)
+        self._lead = _limited(self._lead - self._dt * _LEAD_GAINS * error, self._max_lead)
         return np.array([-self._lead[0], 0.0, -self._lead[1], *state[3:6], error[1]])
 
 

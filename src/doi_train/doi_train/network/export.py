@@ -45,9 +45,9 @@ class Graph:
         def read(index: int, element: int) -> str:
             return self.columns(sources[index], element, element + 1)
 
-        return translate(graph, read, self.constant, self._operations())[0]
+        return translate(graph, read, self.constant, self.operations())[0]
 
-    def _operations(self) -> dict[str, Callable[..., str]]:
+    def operations(self) -> dict[str, Callable[..., str]]:
         def bind(operator: str) -> Callable[..., str]:
             return lambda *inputs: self.node(operator, *inputs)
 
