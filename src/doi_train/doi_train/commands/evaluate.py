@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from doi_core.plant import Plant
 
 _DRAWN, _USUAL_CASES = 10, 200
+_SOLVED_CASES = 40  # they take as long as running and drawing 2,000
 _LINES = {
     "cases": "Cases: {}",
     "mean_cost": "Mean cost: {:.2f}",
@@ -60,7 +61,7 @@ def _parse(argv: list[str]) -> argparse.Namespace:
     add("--seconds", type=positive(7200), help="run on past the horizon, where the cost still ends")
     optima = parser.add_mutually_exclusive_group().add_argument
     optima("--no-optimum", action="store_true", help="do not solve the cases for comparison")
-    optima("--all-optima", action="store_true", help=f"solve all, not the first {_USUAL_CASES}")
+    optima("--all-optima", action="store_true", help=f"solve all, not the first {_SOLVED_CASES}")
     add("--physics", choices=("model", "mujoco"), default="model")
     add("--robustness", action="store_true", help="sweep until failure, and say go or no-go")
     add("--out", type=Path, help="folder for the pictures (default runs/PLANT/evaluation)")
@@ -112,12 +113,14 @@ def main(argv: list[str]) -> int:
                 progress=progress,
             )
         guide = guide_for(plant) or (controller if isinstance(controller, Policy) else None)
-        most = None if args.all_optima else _USUAL_CASES
+        most = len(cases) if args.all_optima else _SOLVED_CASES
         best = None if args.no_optimum else optimal_costs(plant, cases, guide, executor, most)
     summary = summarise(plant, outcomes, best)
     text = "\n".join(line.format(summary[key]) for key, line in _LINES.items() if key in summary)
     finite = {key: value if math.isfinite(value) else None for key, value in summary.items()}
     print(json.dumps({"version": 1, **finite}) if args.json else text, flush=True)
+    if most < len(cases) and cases.best_costs is None and not (args.no_optimum or args.json):
+        print(f"Only the first {most} cases were solved. --all-optima solves all.")
     if args.out or not args.json:
         from doi_train.evaluation.plots import draw
 
