@@ -24,14 +24,17 @@ STEPS = 1000
 STATE = [0.3, -0.2, 0.5, 0.02, 0, 0, 0]
 
 
-def differences(policy, plant, folder):
-    """Over a closed loop with new starts and knobs on the way. Each side keeps its own memory."""
+def differences(policy, plant, folder, own_memory=True):
+    """Over a closed loop with new starts and knobs on the way. The C keeps its own memory, or
+    starts each step from onnxruntime's."""
     rng, compiled = np.random.default_rng(0), CompiledPolicy(policy, folder)
     simulator = Simulator(plant, plant.sample_starts(rng, 1), plant.sample_parameters(rng, 1))
     memory, expected, found = policy.initial_memory(), [], []
     for step in range(STEPS):
         if step % 250 == 0:
             simulator.state, knobs = plant.sample_starts(rng, 1), sample(plant.knobs, rng, 1)
+        if not own_memory:
+            compiled.memory[: memory.size] = memory[0]
         commands, memory = policy.run(simulator.measured, memory, knobs)
         good, command = compiled.step(simulator.measured[0], knobs[0])
         assert good
@@ -49,10 +52,12 @@ def policy_of(graph, plant="mip-thesis", **changes):
 
 @pytest.mark.parametrize("name", shipped_policies())
 def test_shipped_policies_match_onnx_over_1000_steps(name, tmp_path):
-    """Remembered commands can amplify rounding for a while. With `mip-thesis`, onnxruntime
-    itself then strays by over 1e-4 from double precision."""
-    found = differences(Policy.load(name), load_plant(name), tmp_path)
-    assert np.median(found) < 2e-6 and np.quantile(found, 0.95) < 1e-5 and found.max() < 1e-3
+    """Remembered commands can amplify rounding for a while, by an amount that depends on the
+    processor. With `mip-thesis`, onnxruntime itself strays by over 1e-4 from double precision."""
+    policy, plant = Policy.load(name), load_plant(name)
+    assert differences(policy, plant, tmp_path, own_memory=False).max() < 5e-6
+    found = differences(policy, plant, tmp_path)
+    assert np.median(found) < 2e-6 and found.max() < 1e-3
 
 
 def test_a_policy_without_memory_matches(tmp_path):
