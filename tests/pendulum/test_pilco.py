@@ -87,6 +87,26 @@ def test_the_model_recovers_the_hidden_equations_and_the_noise(model):
     assert not model.process_noise[:2].any()
 
 
+def test_feedback_on_sensor_noise_does_not_mislead_the_model():
+    """A fit that takes the steps as independent credits the command with that noise."""
+    plant, rng, trials = replace(PLANT, dt=0.02), np.random.default_rng(0), []
+    nominal = plant.nominal_parameters(6)
+    gain = np.array([[2.0], [10.0], [1.0], [1.0]])
+    for spread, steps in ((1, 60), (0, 250)):  # random commands anywhere, then balancing
+        simulator = Simulator(plant, rng.normal(0, spread, (6, 4)), nominal)
+        states, units = [simulator.measured], []
+        for _ in range(steps):
+            units.append(rng.uniform(-1, 1, (6, 1)) if spread else np.tanh(states[-1] @ gain))
+            simulator.step(10 * units[-1])
+            states.append(simulator.measured)
+        trials += map(Trial, np.stack(states, 1), np.stack(units, 1))
+    assert np.abs(states).max() < 1
+    near, units = rng.normal(0, 0.03, (200, 4)), rng.normal(0, 0.1, (200, 1))
+    true = plant.step(near.T, 10 * units.T, nominal[0]).full().T
+    errors = Stepper(SparseModel.fit(Task.of(plant), trials))(near, units[:, None])[:, 1] - true
+    assert (errors.std(axis=0) < 0.1 * (true - near).std(axis=0)).all()
+
+
 def test_compiled_steps_equal_those_in_torch(model):
     before, units, _ = transitions(random_trials(1, seed=2))
     compiled = Stepper(model)(before.numpy(), units.numpy()[:, None])[:, 1]

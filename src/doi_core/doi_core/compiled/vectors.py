@@ -46,9 +46,14 @@ class Vectors:
         self.type = ir.VectorType(self.scalar, self.lanes)
         self._bits = ir.VectorType(ir.IntType(8 * self.dtype.itemsize), self.lanes)
         self._mantissa = 52 if self.double else 23
+        self._constants: dict[str, ir.Value] = {}
 
     def constant(self, value: float) -> ir.Value:
-        return ir.Constant(self.type, [ir.Constant(self.scalar, float(value))] * self.lanes)
+        """Each is built once, since writing them out is a large part of compiling."""
+        if (key := float(value).hex()) not in self._constants:
+            number = ir.Constant(self.scalar, float(value))
+            self._constants[key] = ir.Constant(self.type, [number] * self.lanes)
+        return self._constants[key]
 
     def element(self, pointer: ir.Value, offset: ir.Value | int) -> ir.Value:
         """The address `offset` numbers after `pointer`."""

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import casadi as ca
 import numpy as np
 import torch
+from scipy.linalg import cholesky_banded, lapack
 from torch import Tensor
 
 from doi_core.compiled import function
@@ -22,6 +23,7 @@ from doi_train.pilco.task import Task, Trial, transitions
 _PASSES = 6
 _BOOLE = torch.tensor([7, 32, 12, 32, 7], dtype=torch.float64) / 90
 _DOUBT = 4.0  # widens the posterior, which knows nothing of the basis functions left out
+_SHARED = 0.97  # of a measurement's variance; with all of it, errors of the model would add up
 _LEAST_NOISE = 1e-3  # of a typical step: exact sensors must not make the model certain
 
 
@@ -44,25 +46,41 @@ class SparseModel:
         levels, chosen = [(0.03, 0.03)] * len(changes), [list[int]() for _ in changes]
         shares = torch.linspace(0, 1, len(_BOOLE), dtype=torch.float64)[:, None, None]
         path = before.expand(len(shares), -1, -1)
+
+        def in_units(k: int, fit: Posterior) -> Posterior:
+            size = basis.deviations[fit.chosen] * typical[k] / task.dt
+            return Posterior(fit.chosen, size * fit.mean, size[:, None] * fit.root)
+
+        def variances(k: int) -> Tensor:
+            return levels[k][0] + levels[k][1] * activity + _LEAST_NOISE**2
+
         for _ in range(_PASSES):
             path = path + shares * (after - path[-1])
             design = basis.averages(path, units, _BOOLE) * basis.deviations[:, None]
             posteriors, residuals = [], []
             for k, target in enumerate(targets):
-                noise = levels[k][0] + levels[k][1] * activity + _LEAST_NOISE**2
+                noise = variances(k)
                 fit = select(design, target, noise, basis.prices, chosen[k])
                 used = design[fit.chosen]
                 leverage = (fit.root.T @ used).square().sum(0) / noise
                 left_out = (target - fit.mean @ used) / (1 - leverage).clamp(min=0.1)
                 levels[k], chosen[k] = noise_levels(left_out, activity), fit.chosen
                 residuals.append(left_out / noise.sqrt())
-                size = basis.deviations[fit.chosen] * typical[k] / task.dt
-                posteriors.append(Posterior(fit.chosen, size * fit.mean, size[:, None] * fit.root))
+                posteriors.append(in_units(k, fit))
             # A step's residual holds the noise of two measurements, if it holds nothing else.
             sensed = np.sqrt([floor / 2 for floor, _ in levels]) * typical.numpy()
-            model = cls(basis, posteriors, sensed, sensed * _lasting(torch.stack(residuals)))
-            path = model.path(before, units)
-        return model
+            lasting = _lasting(torch.stack(residuals))
+            path = cls(basis, posteriors, sensed, sensed * lasting).path(before, units)
+
+        has_next = np.concatenate([np.arange(len(trial.units))[::-1] > 0 for trial in trials])
+        # Only in the first trial, whose commands are random, can the fit not have hidden the noise.
+        sensing = 1 - _lasting(torch.stack(residuals)[:, : len(trials[0].units)]) ** 2
+        for k, target in enumerate(targets):
+            shared = _SHARED * sensing[k] * levels[k][0] / 2 * has_next
+            white = _whitened(torch.cat([design, target[None]]), variances(k), -shared)
+            fit = select(white[:-1], white[-1], torch.ones_like(target), basis.prices, chosen[k])
+            posteriors[k] = in_units(k, fit)
+        return cls(basis, posteriors, sensed, sensed * lasting)
 
     @property
     def task(self) -> Task:
@@ -104,6 +122,17 @@ class SparseModel:
         weights = [ca.SX.sym("w", len(posterior.chosen)) for posterior in self.posteriors]
         values = [column(self.basis.symbolic(x, u, p.chosen)) for p in self.posteriors]
         return function([x, u, column(weights)], [column(list(map(ca.dot, weights, values)))])
+
+
+def _whitened(rows: Tensor, variances: Tensor, with_next: np.ndarray) -> Tensor:
+    """Rows (n, steps), filtered so that noise of this tridiagonal covariance becomes white.
+
+    Two neighbouring steps share a measurement, and the policy reacts to its noise. A fit that takes
+    steps as independent credits the command with that noise, and gets worse with each trial spent
+    at the goal.
+    """
+    root = cholesky_banded(np.stack([variances.numpy(), with_next]), lower=True)
+    return torch.from_numpy(lapack.dtbtrs(root, rows.numpy().T, uplo="L")[0].T)
 
 
 def _lasting(residuals: Tensor) -> np.ndarray:

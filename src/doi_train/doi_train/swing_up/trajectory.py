@@ -11,7 +11,8 @@ from doi_core.plant import Named, Plant
 from doi_core.plants.double_pendulum import HANGING
 from doi_core.simulation.simulator import Simulator
 from doi_core.variables import Parameter
-from doi_train.solver import Problem, Solver
+from doi_train.jobs import run_jobs
+from doi_train.solver import Problem, Solutions, Solver
 
 ALPHA, BETA, DURATION = 1.0, 1000.0, 4.0
 _RANGES = {"alpha": (1e-6, 1e6), "beta": (1e-6, 1e9), "duration": (1, 20)}
@@ -50,9 +51,7 @@ def swing_up(
         knobs=(Parameter("alpha", "", ALPHA, ALPHA, ALPHA),),
         cost=_stage_cost,
     )
-    solver = Solver(Problem(ideal, end_weight=beta / plant.dt), _ITERATIONS)
-    constants = np.column_stack([plant.nominal_parameters(_GUESSES), np.full(_GUESSES, alpha)])
-    found = solver.solve(*_guesses(ideal, np.random.default_rng(seed)), constants)
+    found = _solve(Problem(ideal, end_weight=beta / plant.dt), alpha, np.random.default_rng(seed))
     ends, costs = found.states[:, -1], plant.dt * found.costs
     usable = found.converged & (np.abs(ends).max(axis=1) < _NEAR)
     if not usable.any():
@@ -62,6 +61,21 @@ def swing_up(
         )
     best = np.where(usable, costs, np.inf).argmin()
     return Trajectory(found.states[best], found.commands[best], float(costs[best]))
+
+
+def _solve(problem: Problem, alpha: float, rng: np.random.Generator) -> Solutions:
+    """One optimum for each guess, in two halves side by side."""
+    plant, found = problem.plant, Solutions.empty(problem, _GUESSES)
+    constants = np.column_stack([plant.nominal_parameters(_GUESSES), np.full(_GUESSES, alpha)])
+    given = *_guesses(plant, rng), constants
+
+    def work(job: tuple[Solver, np.ndarray]) -> None:
+        solver, rows = job
+        found[rows] = solver.solve(*(array[rows] for array in given))
+
+    jobs = [(Solver(problem, _ITERATIONS), rows) for rows in np.split(np.arange(_GUESSES), 2)]
+    list(run_jobs(work, jobs, None))
+    return found
 
 
 def _stage_cost(y: Named, u: Named, k: Named) -> Any:
