@@ -2,16 +2,22 @@
 # Each step leaves a fingerprint of its inputs when it has finished, and is repeated when that differs.
 shopt -s nullglob
 
+fail() { echo "run: $*" >&2; exit 2; }
+
 requirements=$root/setup/requirements
 ros=${ROS_DISTRO:-wheels}
 workspace=${DOI_WORKSPACE:-$root/.workspace}
 if [[ $workspace == *[[:space:]]* ]]; then # ROS's generated scripts cannot live in such a path
-  workspace=${XDG_CACHE_HOME:-$HOME/.cache}/doi/workspace-$(cksum <<<"$workspace" | cut -d' ' -f1)
+  elsewhere=${XDG_CACHE_HOME:-$HOME/.cache}/doi
+  if [[ $elsewhere == *[[:space:]]* ]]; then
+    elsewhere=/var/tmp/doi-$EUID
+    mkdir -p -m 700 "$elsewhere" && [[ -O $elsewhere && ! -L $elsewhere ]] ||
+      fail "$elsewhere is not yours; set DOI_WORKSPACE to a folder with no space in its path"
+  fi
+  workspace=$elsewhere/workspace-$(cksum <<<"$workspace" | cut -d' ' -f1)
 fi
 workspace=$workspace/$ros
 venv=$workspace/venv
-
-fail() { echo "run: $*" >&2; exit 2; }
 
 fingerprint() { { echo "$root $workspace $*"; cat -- "$@"; } | cksum; }
 
