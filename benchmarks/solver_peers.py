@@ -30,7 +30,7 @@ def compiled(plant):
     options = {"jit": True, "compiler": "shell", "jit_options": {"flags": ["-O2", "-march=native"]}}
     z = ca.vertcat(x, u)
     step = ca.Function("step", [z, p], [plant.step(x, u, p)], options | {"cse": True})
-    return step, ca.Function("cost", [z], [plant.stage_cost(x, u, 0)], options)
+    return step, ca.Function("cost", [z], [plant.nominal_cost(x, u, 0)], options)
 
 
 def peer(name, plant, step, stage_cost, settings):

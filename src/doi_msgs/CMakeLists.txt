@@ -10,6 +10,8 @@ find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Command.msg
+  msg/Event.msg
+  msg/Motors.msg
   msg/State.msg
   msg/Status.msg
   srv/Push.srv

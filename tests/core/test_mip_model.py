@@ -89,8 +89,8 @@ def test_mirrors_are_symmetries(name):
         sx, su, sp = map(mirror.matrix, (plant.states, plant.commands, plant.parameters))
         mirrored = plant.step(sx @ x, su @ u, sp @ p).full()
         np.testing.assert_allclose(mirrored, sx @ plant.step(x, u, p).full(), atol=1e-12)
-        assert float(plant.stage_cost(sx @ x, su @ u, 0.3)) == pytest.approx(
-            float(plant.stage_cost(x, u, 0.3))
+        assert float(plant.nominal_cost(sx @ x, su @ u, 0.3)) == pytest.approx(
+            float(plant.nominal_cost(x, u, 0.3))
         )
 
 

@@ -139,7 +139,7 @@ def test_the_saturating_cost_is_the_plants_own():
     for name in ("pilco-cart-pole", "pilco-double-pendulum"):
         plant = load_plant(name)
         states = np.random.default_rng(0).normal(0, 0.3, (50, len(plant.states)))
-        own = plant.stage_cost(states.T, 0, []).full().ravel()
+        own = plant.nominal_cost(states.T, 0, []).full().ravel()
         np.testing.assert_allclose(Task.of(plant).cost(torch.tensor(states)), own)
 
 

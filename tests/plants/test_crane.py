@@ -75,8 +75,8 @@ def test_the_cost_is_equation_4_8():
     s, v, angle, u = 0.3, -0.2, 0.25, 0.5
     expected = s**2 + 2 - math.cos(angle) - math.exp(-(5**2) * (s**2 + angle**2) ** 2)
     expected += 4 * math.log(1 + math.exp(s * v)) + 4 * u**2
-    assert float(CRANE.stage_cost([s, v, angle, 9], u, [])) == pytest.approx(expected)
-    assert CRANE.steps * float(CRANE.stage_cost(0, 0, [])) == pytest.approx(831.8, abs=0.05)
+    assert float(CRANE.nominal_cost([s, v, angle, 9], u, [])) == pytest.approx(expected)
+    assert CRANE.steps * float(CRANE.nominal_cost(0, 0, [])) == pytest.approx(831.8, abs=0.05)
 
 
 def test_validation_starts_fill_the_thesis_box_evenly():

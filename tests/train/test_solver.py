@@ -39,7 +39,7 @@ def ipopt(problem, case, guess=None):
     p, k, (low, high) = case.parameters[0], case.knobs[0], plant.command_bounds
     opti.subject_to([x[:, 0] == case.starts[0], x[:, 1:] == plant.step(x[:, :-1], u, p)])
     opti.subject_to(opti.bounded(low[0], u, high[0]))
-    cost = ca.sum2(plant.stage_cost(x[:, :-1], u, k))
+    cost = ca.sum2(plant.nominal_cost(x[:, :-1], u, k))
     if problem.end_weight:
         cost += problem.end_weight * ca.sumsqr(x[:, -1])
     else:
@@ -121,7 +121,7 @@ def test_robot_solutions_are_feasible_and_near_the_best_known(thesis, cases, rob
         np.testing.assert_allclose(
             thesis.step(x[:, :-1], u, cases.parameters[k]).full(), x[:, 1:], atol=1e-10
         )
-        assert thesis.stage_cost(x[:, :-1], u, 0).full().sum() == pytest.approx(
+        assert thesis.nominal_cost(x[:, :-1], u, 0).full().sum() == pytest.approx(
             robot_solutions.costs[k]
         )
 

@@ -16,8 +16,8 @@ def stage_costs(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The cost of each row, split into what the state costs and what the command adds."""
     x, u, _, k = plant.symbols()
-    idle = plant.stage_cost(x, 0, k)
-    kernel = compile_function(function([x, u, k], [idle, plant.stage_cost(x, u, k) - idle]))
+    idle = plant.nominal_cost(x, 0, k)
+    kernel = compile_function(function([x, u, k], [idle, plant.nominal_cost(x, u, k) - idle]))
     knobs = with_values(plant.knobs, nominal(plant.knobs, len(states)), {"lambda": lam})
     state_cost, command_cost = evaluate(kernel, states, commands, knobs)
     return state_cost[:, 0], command_cost[:, 0]
@@ -26,7 +26,7 @@ def stage_costs(
 def judge(plant: Plant) -> Kernel:
     """(x, u, k) -> the step's cost, and whether x has failed."""
     x, u, _, k = plant.symbols()
-    outputs = [plant.stage_cost(x, u, k), plant.of_state(plant.failed)(x)]
+    outputs = [plant.nominal_cost(x, u, k), plant.of_state(plant.failed)(x)]
     return compile_function(function([x, u, k], outputs))
 
 

@@ -1,6 +1,7 @@
 """A plant: the one definition from which solver, simulator and training all derive."""
 
 import hashlib
+import inspect
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -29,6 +30,13 @@ def named(variables: Variables, vector: Any) -> Named:
 def column(values: Sequence[Any]) -> ca.SX:
     """A column of expressions, which may be empty."""
     return ca.vertcat(ca.SX(0, 1), *values)
+
+
+def cost_arity(cost: Callable[..., Any]) -> int:
+    """How many of (x, u, k, p, last) a cost function takes: those that have no default."""
+    arguments = inspect.signature(cost).parameters.values()
+    needed = [a for a in arguments if a.default is a.empty and a.kind is a.POSITIONAL_OR_KEYWORD]
+    return max(3, len(needed))
 
 
 def scaled(states: Sequence[State], x: Named) -> list[Any]:
@@ -97,6 +105,7 @@ class Plant:
 
     dynamics(x, u, p): the states' time derivatives, integrated by `substeps` RK4 steps in `dt`.
     cost(x, u, k): one step's cost under the knobs k. An episode sums `steps` of them.
+        It may go on to take the parameters and the step's previous command: cost(x, u, k, p, last).
     starts(rng, n), validation_starts(rng, n): initial states, (n, states).
     constraints(x, u, p): expressions that optimal trajectories keep at or below zero.
     end_at_goal: whether optimal trajectories must end in the origin.
@@ -121,7 +130,7 @@ class Plant:
     commands: tuple[Command, ...]
     parameters: tuple[Parameter, ...]
     dynamics: Callable[[Named, Named, Named], Sequence[Any]]
-    cost: Callable[[Named, Named, Named], Any]
+    cost: Callable[..., Any]
     starts: Sampler
     validation_starts: Sampler | None = None
     knobs: tuple[Parameter, ...] = ()
@@ -177,7 +186,7 @@ class Plant:
     @cached_property
     def margins(self) -> np.ndarray:
         """How far the goal lies inside each constraint, as its scale, or 1 where it lies on it."""
-        idle, values = np.clip(0, *self.command_bounds), self.nominal_parameters()[0]
+        idle, values = self.idle_command, self.nominal_parameters()[0]
         margins = np.abs(self.stage_constraints(0, idle, values).full().ravel())
         return np.where(margins > 1e-6, margins, 1.0)
 
@@ -196,10 +205,18 @@ class Plant:
 
     @cached_property
     def stage_cost(self) -> ca.Function:
-        """(x, u, k) -> cost."""
+        """(x, u, k, p, last) -> cost. Before a run's first step, `last` is `idle_command`."""
+        x, u, p, k = self.symbols()
+        vectors = [x, u, k, p, ca.SX.sym("last", len(self.commands))]
+        groups: list[Variables] = [self.states, self.commands, self.knobs, self.parameters]
+        arguments = list(map(named, [*groups, self.commands], vectors))
+        return function(vectors, [self.cost(*arguments[: cost_arity(self.cost)])])
+
+    @cached_property
+    def nominal_cost(self) -> ca.Function:
+        """(x, u, k) -> cost, at the nominal parameters and under a command that does not change."""
         x, u, _, k = self.symbols()
-        cost = self.cost(named(self.states, x), named(self.commands, u), named(self.knobs, k))
-        return function([x, u, k], [cost])
+        return function([x, u, k], [self.stage_cost(x, u, k, self.nominal_parameters()[0], u)])
 
     @cached_property
     def parking_cost(self) -> ca.Function:
@@ -270,6 +287,11 @@ class Plant:
     @property
     def command_bounds(self) -> tuple[np.ndarray, np.ndarray]:
         return np.array([c.low for c in self.commands]), np.array([c.high for c in self.commands])
+
+    @property
+    def idle_command(self) -> np.ndarray:
+        """Zero, or the end of each command's range that is nearest to it."""
+        return np.clip(0.0, *self.command_bounds)
 
     @property
     def state_scales(self) -> np.ndarray:

@@ -4,6 +4,8 @@ string DISARMED = "disarmed"
 string DRIVING = "driving"
 string ARRIVED = "arrived"
 string FALLEN = "fallen"
+string CANCELLED = "cancelled"  # balancing, after the goal was given up on request
+string BLOCKED = "blocked"      # balancing, after something was in the way
 
 std_msgs/Header header
 string status            # one of the above

@@ -5,7 +5,10 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 STATE = "mip/state"
 COMMAND = "mip/command"
 STATUS = "mip/status"
+MOTORS = "mip/motors"
+EVENTS = "mip/events"
 GOAL = "goal_pose"
+VELOCITY = "cmd_vel"
 
 ARM = "mip/arm"
 STOP = "mip/stop"

@@ -47,7 +47,7 @@ def check_behaviour(plant: Plant) -> None:
     points = _Points.draw(plant)
     x, u, p, k = symbols = plant.symbols()
     labels = [f"the derivative of {state.name} in dynamics" for state in plant.states] + ["cost"]
-    values = ca.vertcat(plant.derivative(x, u, p), plant.stage_cost(x, u, k))
+    values = ca.vertcat(plant.derivative(x, u, p), plant.stage_cost(x, u, k, p, u))
     for label, more in (
         ("constraints", plant.stage_constraints(x, u, p)),
         ("features", plant.network_features(x)),
@@ -98,7 +98,7 @@ def _check_integration(plant: Plant, poles: np.ndarray) -> None:
 def _check_mirrors(plant: Plant, points: _Points) -> None:
     """A false symmetry would teach the policy wrong commands, and nothing else would say so."""
     x, u, p, k = symbols = plant.symbols()
-    outputs = [plant.derivative(x, u, p), plant.stage_cost(x, u, k)]
+    outputs = [plant.derivative(x, u, p), plant.stage_cost(x, u, k, p, u / 2)]
     kernel = compile_function(function(symbols, outputs))
     rates, costs = evaluate(kernel, *points.arrays)
     for mirror in plant.mirrors:

@@ -1,7 +1,7 @@
 """Checks that a plant's functions run, return the right shapes, and can be compiled."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import casadi as ca
@@ -10,11 +10,11 @@ import numpy as np
 from doi_core.checks.explain import explain
 from doi_core.compiled import compile_function, function
 from doi_core.errors import InputError
-from doi_core.plant import Plant, Variables, column, named
+from doi_core.plant import Plant, Variables, column, cost_arity, named
 
-_SIGNATURES = {
+_SIGNATURES: dict[str, Sequence[str]] = {
     "dynamics": "xup",
-    "cost": "xuk",
+    "cost": ("x", "u", "k", "p", "last"),
     "constraints": "xup",
     "failed": "x",
     "features": "x",
@@ -31,7 +31,11 @@ def check_expressions(plant: Plant) -> None:
     vectors = dict(zip("xupk", plant.symbols(), strict=True))
     groups: list[Variables] = [plant.states, plant.commands, plant.parameters, plant.knobs]
     given = {key: named(group, vectors[key]) for key, group in zip("xupk", groups, strict=True)}
+    vectors["last"] = ca.SX.sym("last", len(plant.commands))
+    given["last"] = named(plant.commands, vectors["last"])
     for field, keys in _SIGNATURES.items():
+        if field == "cost" and callable(plant.cost):
+            keys = keys[: cost_arity(plant.cost)]
         if getattr(plant, field) is None and field in _OPTIONAL:
             continue
         label = f"{field}({', '.join(keys)})"

@@ -46,7 +46,7 @@ class Lqr:
 def cost_weights(plant: Plant) -> Matrices:
     """Q and R of the plant's own cost close to the goal, at its nominal knobs."""
     x, u, _, k = plant.symbols()
-    curvature = ca.hessian(plant.stage_cost(x, u, k), ca.vertcat(x, u))[0] / 2
+    curvature = ca.hessian(plant.nominal_cost(x, u, k), ca.vertcat(x, u))[0] / 2
     both = ca.Function("curvature", [x, u, k], [curvature])(0, 0, nominal(plant.knobs, 1)[0]).full()
     values, vectors = np.linalg.eigh(both[: x.numel(), : x.numel()])
     return (vectors * np.maximum(values, 0)) @ vectors.T, both[x.numel() :, x.numel() :]

@@ -63,7 +63,7 @@ def cost_floor(plant: Plant) -> float:
     knobs, (low, high) = nominal(plant.knobs, 1).T, plant.command_bounds
 
     def cost(command: np.ndarray) -> float:
-        return float(plant.stage_cost(0, command, knobs))
+        return float(plant.nominal_cost(0, command, knobs))
 
     if cost(idle := np.clip(0, low, high)) == 0:  # the usual case, which need not wait for SciPy
         return 0.0

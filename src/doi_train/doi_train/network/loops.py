@@ -31,7 +31,7 @@ def prices_for(plant: Plant) -> Prices:
     """In proportion to what a step costs at a typical start, so that no plant needs tuning."""
     starts, knobs = plant.sample_starts(np.random.default_rng(0), 256), nominal(plant.knobs, 1).T
     away = float(
-        (plant.stage_cost(starts.T, 0, knobs) - plant.stage_cost(0, 0, knobs)).full().mean()
+        (plant.nominal_cost(starts.T, 0, knobs) - plant.nominal_cost(0, 0, knobs)).full().mean()
     )
     return Prices(
         parking=1.0 if plant.parking else _PARKING * away,
@@ -73,7 +73,7 @@ def closed_loop(shape: Architecture) -> Loop:
     moved = plant.world(world, u, p, moving) + ca.vertcat(disturbance, ca.SX(size - nx, 1))
     beyond = ca.fmax(plant.stage_constraints(x, u, p), 0) * (STIFFNESS / plant.margins)
     excess = ca.vertcat(outputs[:nu] - unit, beyond)
-    loss = plant.stage_cost(x, u, k) + parking * lateness * plant.parking_cost(x, k)
+    loss = plant.nominal_cost(x, u, k) + parking * lateness * plant.parking_cost(x, k)
     loss += roughness * ca.sumsqr(unit - before) + violation * ca.sumsqr(excess)
     loss += caution * plant.of_state(plant.caution)(x) + failure * failed
 

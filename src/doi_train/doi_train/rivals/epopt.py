@@ -70,7 +70,7 @@ class _Learner:
         updates = part.count * settings.updates
         self._policy_steps = Optimiser(policy.weights, part.falling(*settings.rates), updates)
         self._critic_steps = Optimiser(critic, part.falling(1e-2, 2e-3), updates)
-        self._floor = float(plant.stage_cost(0, 0, nominal(plant.knobs, 1).T))
+        self._floor = float(plant.nominal_cost(0, 0, nominal(plant.knobs, 1).T))
 
     def run(self) -> None:
         part, settings = self._part, self._settings

@@ -88,7 +88,7 @@ class Solver:
         self._ends, self._merits, self._lengths = zeros(nx * TRIALS), zeros(TRIALS), zeros(TRIALS)
         self._lanes = np.zeros((len(self._x), self._x.shape[-1]), _STATE)
         self._pinned = problem.plant.end_at_goal and problem.end_weight is None
-        self._cost = compile_function(problem.plant.stage_cost)
+        self._cost = compile_function(problem.plant.nominal_cost)
         self._diagonal = nx + np.cumsum(np.arange(1, self._nx + 1)) - 1
 
         timed, fixed = (

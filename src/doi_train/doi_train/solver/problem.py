@@ -40,7 +40,7 @@ class Problem:
         """The symbols x, u and (p, k), then the next x, the cost and the constraints."""
         plant = self.plant
         x, u, p, k = plant.symbols()
-        end, cost = plant.step(x, u, p), plant.stage_cost(x, u, k)
+        end, cost = plant.step(x, u, p), plant.nominal_cost(x, u, k)
         constraints = plant.stage_constraints(x, u, p)
         if self.smoothness is not None:
             last, older = (ca.SX.sym(name, u.numel() + 1) for name in ("last", "older"))
