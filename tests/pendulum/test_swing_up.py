@@ -57,7 +57,7 @@ def test_open_loop_fails_under_another_integrator(trajectory):
     def success(law, name):
         step = integrators.INTEGRATORS[name]
         run = integrators.run(PLANT, law(PLANT, trajectory), trajectory.states[0], step)
-        return judge(PLANT, *run).success
+        return judge(PLANT, run.states, run.commands).success
 
     own, *_, other = integrators.INTEGRATORS
     assert success(tracking.open_loop, own) == 1

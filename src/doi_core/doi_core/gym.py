@@ -57,6 +57,7 @@ class PlantVectorEnv(VectorEnv):
         self._simulator: Simulator | None = None
         self._knobs = self._draw(np.random.default_rng(0), num_envs).knobs
         self._ages, self._ended = np.zeros(num_envs, int), np.zeros(num_envs, bool)
+        self._last = np.tile(plant.idle_command, (num_envs, 1))
 
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
@@ -67,7 +68,7 @@ class PlantVectorEnv(VectorEnv):
         if mask is None or self._simulator is None:
             cases, noise = self._draw(self.np_random, self.num_envs), self.np_random.integers(2**32)
             self._simulator = Simulator(self.plant, cases.starts, cases.parameters, int(noise))
-            self._ages[:], self._ended[:] = 0, False
+            self._ages[:], self._ended[:], self._last[:] = 0, False, self.plant.idle_command
         else:
             self._restart(self._simulator, np.flatnonzero(mask))
         return self._observe(self._simulator)
@@ -81,22 +82,27 @@ class PlantVectorEnv(VectorEnv):
             raise InputError(f"Give a finite action for {names}, in each environment.")
         low, high = self.plant.command_bounds
         commands = low + (np.clip(actions, -1, 1) + 1) / 2 * (high - low)
-        costs = evaluate(self._judge, simulator.state, commands, self._knobs)[0][:, 0]
+        costs, _ = self._judged(simulator, commands)
         simulator.step(commands)
+        self._last = commands.copy()
         self._ages += 1
         running = ~self._ended
         if self._ended.any():
             self._restart(simulator, np.flatnonzero(self._ended))
         observations, info = self._observe(simulator)
-        last, failed = (
-            a[:, 0] for a in evaluate(self._judge, info["state"], commands, self._knobs)
-        )
-        terminated = running & ((failed != 0) | ~np.isfinite(info["state"]).all(axis=1))
+        last, failed = self._judged(simulator, commands)
+        terminated = running & (failed | ~np.isfinite(info["state"]).all(axis=1))
         truncated = self._ages >= self.plant.steps
         owed = np.maximum(np.where(np.isfinite(last), last, costs), 0)
         costs += np.where(terminated, owed * (self.plant.steps - self._ages), 0)
         self._ended = terminated | truncated
         return observations, np.where(running, -costs, 0), terminated, truncated, info
+
+    def _judged(self, simulator: Simulator, commands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The cost of `commands` in the present states, and whether these have failed."""
+        constants = self._knobs, simulator.parameters
+        costs, failed, _ = evaluate(self._judge, simulator.state, commands, *constants, self._last)
+        return costs[:, 0], failed[:, 0] != 0
 
     def _draw(self, rng: np.random.Generator, n: int) -> Cases:
         plant = self.plant
@@ -106,7 +112,7 @@ class PlantVectorEnv(VectorEnv):
     def _restart(self, simulator: Simulator, rows: np.ndarray) -> None:
         cases = self._draw(self.np_random, len(rows))
         simulator.restart(rows, cases.starts, cases.parameters)
-        self._ages[rows], self._ended[rows] = 0, False
+        self._ages[rows], self._ended[rows], self._last[rows] = 0, False, self.plant.idle_command
 
     def _observe(self, simulator: Simulator) -> tuple[np.ndarray, Info]:
         measured = np.clip(

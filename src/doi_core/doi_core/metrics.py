@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import casadi as ca
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -24,10 +25,12 @@ def stage_costs(
 
 
 def judge(plant: Plant) -> Kernel:
-    """(x, u, k) -> the step's cost, and whether x has failed."""
-    x, u, _, k = plant.symbols()
-    outputs = [plant.nominal_cost(x, u, k), plant.of_state(plant.failed)(x)]
-    return compile_function(function([x, u, k], outputs))
+    """(x, u, k, p, last) -> the step's cost, whether x has failed, and the most by which a
+    constraint is passed, as a share of its margin."""
+    x, u, k, p, last = inputs = plant.stage_cost.sx_in()
+    excess = ca.mmax(ca.vertcat(0, plant.stage_constraints(x, u, p) / plant.margins))
+    outputs = [plant.stage_cost(x, u, k, p, last), plant.of_state(plant.failed)(x), excess]
+    return compile_function(function(inputs, outputs))
 
 
 def of_states(plant: Plant, expression: Callable[[Named], Any], states: np.ndarray) -> np.ndarray:

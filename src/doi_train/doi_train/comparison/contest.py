@@ -10,10 +10,10 @@ from doi_core.cases import Cases
 from doi_core.linear import integrable
 from doi_core.plant import Plant
 from doi_core.policy import Policy
-from doi_core.simulation.simulator import Simulator
+from doi_core.simulation.closed_loop import Runs, act, run_closed_loop
 from doi_train.comparison.entrants import Entrant
 from doi_train.evaluation.optimum import cost_floor, optimal_costs
-from doi_train.evaluation.runs import Outcomes, run_cases
+from doi_train.evaluation.runs import run_cases
 from doi_train.progress import progress_bar
 
 _TIMED_STEPS = 100
@@ -22,7 +22,7 @@ _TIMED_STEPS = 100
 @dataclass(frozen=True)
 class Result:
     entrant: Entrant
-    outcomes: Outcomes
+    runs: Runs
     step_seconds: np.ndarray  # processor time for one case at a time
 
 
@@ -50,13 +50,13 @@ class Contest:
         controller = entrant.controller
         told = isinstance(controller, Policy) and controller.is_oracle
         with progress_bar(f"run {entrant.name}", len(self.cases)) as progress:
-            outcomes = run_cases(
+            runs = run_cases(
                 *(self.plant.ideal if told else self.plant, controller, self.cases),
                 seed=self.seed,
                 executor=self.executor if isinstance(controller, Policy) else None,
                 progress=progress,
             )
-        return Result(entrant, outcomes, self._step_seconds(entrant))
+        return Result(entrant, runs, self._step_seconds(entrant))
 
     def above_floor(self, costs: np.ndarray, among: np.ndarray | bool = True) -> list[np.ndarray]:
         """These costs and the optimal ones, less the floor, where the optimum is known."""
@@ -64,15 +64,11 @@ class Contest:
         return [costs[known] - self.floor, self.best[known] - self.floor]
 
     def _step_seconds(self, entrant: Entrant) -> np.ndarray:
+        """The time of each step of one run, whose states are replayed."""
         controller, case, seconds = entrant.controller, self.cases[:1], []
-        simulator = Simulator(self.plant, case.starts, case.parameters)
-        memory = controller.initial_memory(1)
-        for _ in range(min(_TIMED_STEPS, self.plant.steps)):
-            measured, started = simulator.measured, time.thread_time()
-            if isinstance(controller, Policy):
-                commands, memory = controller.run(measured, memory, case.knobs, case.parameters)
-            else:
-                commands, memory = controller.step(measured, memory)
+        steps, memory = min(_TIMED_STEPS, self.plant.steps), controller.initial_memory(1)
+        for state in run_closed_loop(self.plant, controller, case, steps=steps, keep=1).states[0]:
+            started = time.thread_time()
+            _, memory = act(controller, state[None], memory, case)
             seconds.append(time.thread_time() - started)
-            simulator.step(commands)
         return np.array(seconds)

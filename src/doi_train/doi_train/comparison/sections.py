@@ -29,7 +29,7 @@ def _costs(contest: Contest, results: list[Result], absent: list[str]) -> Table:
     best, floored = contest.best[known], bool(contest.floor)
     rows = []
     for name, costs in [("optimum", contest.best)] * bool(known.any()) + [
-        (result.entrant.name, result.outcomes.costs) for result in results
+        (result.entrant.name, result.runs.costs) for result in results
     ]:
         mean = mean_interval(best if costs is contest.best else costs)
         ratios = [ratio_interval(costs[known], best)]
@@ -54,11 +54,11 @@ def _ends(contest: Contest, results: list[Result]) -> Table:
     """The lower half of thesis table 5.3."""
     rows, limited = [], bool(len(contest.plant.margins))
     for result in results:
-        ends, failed = result.outcomes.ends, result.outcomes.failed
+        ends, failed = result.runs.ends, result.runs.failed
         errors = end_errors(contest.plant, ends)
         arrived = share_interval(arrivals(contest.plant, ends) & ~failed)
         figures = f"{mean_interval(errors):.2g}", f"{errors.max():.2g}", f"{arrived:.1%}"
-        passed = [f"{result.outcomes.violations.max():.0%}"] * limited
+        passed = [f"{result.runs.violations.max():.0%}"] * limited
         rows.append([result.entrant.name, *figures, str(failed.sum()), *passed])
     header = ["", "mean end error", "worst", "at the goal", "failures"]
     notes = ["The end error is the sum of the squared states."]
@@ -94,7 +94,7 @@ def _by_parameter(contest: Contest, results: list[Result]) -> list[Section]:
         edges = np.linspace(parameter.low, parameter.high, _BINS + 1)
         bins = np.digitize(contest.cases.parameters[:, k], edges[1:-1])
         ratios = [
-            [ratio_interval(*contest.above_floor(r.outcomes.costs, bins == b)) for r in results]
+            [ratio_interval(*contest.above_floor(r.runs.costs, bins == b)) for r in results]
             for b in range(_BINS)
         ]
         for (low, high), line in zip(itertools.pairwise(edges), ratios, strict=True):

@@ -7,15 +7,15 @@ from matplotlib.figure import Figure
 
 from doi_core.plant import Plant, Variables
 from doi_core.report import save_png
-from doi_train.evaluation.runs import Outcomes
+from doi_core.simulation.closed_loop import Runs
 
 
-def draw(plant: Plant, outcomes: Outcomes, parameters: np.ndarray, folder: Path) -> list[Path]:
+def draw(plant: Plant, runs: Runs, parameters: np.ndarray, folder: Path) -> list[Path]:
     """Time plots of the kept cases, their paths if the plant moves in a plane, and an animation of
     the first, whose `parameters` these are, if it has a sketch."""
-    figures = {"time": _time_plots(plant, outcomes)}
+    figures = {"time": _time_plots(plant, runs)}
     if plant.pose[:2] == ("x", "y"):
-        figures["paths"] = _paths(plant, outcomes)
+        figures["paths"] = _paths(plant, runs)
     paths = [folder / f"{name}.png" for name in figures]
     for figure, path in zip(figures.values(), paths, strict=True):
         save_png(figure, path)
@@ -23,12 +23,12 @@ def draw(plant: Plant, outcomes: Outcomes, parameters: np.ndarray, folder: Path)
         from doi_train.evaluation.animation import animate
 
         paths.append(folder / "animation.gif")
-        animate(plant, outcomes.states[0], parameters, paths[-1])
+        animate(plant, runs.states[0], parameters, paths[-1])
     return paths
 
 
-def _time_plots(plant: Plant, outcomes: Outcomes) -> Figure:
-    series = [*np.moveaxis(outcomes.states, -1, 0), *np.moveaxis(outcomes.commands, -1, 0)]
+def _time_plots(plant: Plant, runs: Runs) -> Figure:
+    series = [*np.moveaxis(runs.states, -1, 0), *np.moveaxis(runs.commands, -1, 0)]
     variables: Variables = [*plant.states, *plant.commands]
     rows = -(-len(series) // 3)
     figure = Figure((13, 2.6 * rows))
@@ -43,12 +43,12 @@ def _time_plots(plant: Plant, outcomes: Outcomes) -> Figure:
     return figure
 
 
-def _paths(plant: Plant, outcomes: Outcomes) -> Figure:
+def _paths(plant: Plant, runs: Runs) -> Figure:
     names = [state.name for state in plant.states]
     figure = Figure((6.5, 6.5))
     axes = figure.add_subplot(xlabel="x [m]", ylabel="y [m]", aspect="equal")
     axes.set_title("From each start (dot) to the goal (star)")
-    for x, y in outcomes.states[..., [names.index("x"), names.index("y")]].swapaxes(1, 2):
+    for x, y in runs.states[..., [names.index("x"), names.index("y")]].swapaxes(1, 2):
         axes.plot(x, y, marker="o", markevery=[0], linewidth=1)
     axes.plot(0, 0, "k*", markersize=12)
     axes.grid(alpha=0.3)

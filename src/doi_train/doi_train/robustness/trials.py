@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from doi_core.compiled import evaluate
+from doi_core.cases import Cases
 from doi_core.controllers import Controller
-from doi_core.metrics import arrivals, goal_offsets, judge
+from doi_core.metrics import arrivals, goal_offsets
 from doi_core.plant import Plant
+from doi_core.simulation.closed_loop import run_closed_loop
 from doi_core.simulation.simulator import Simulator
 from doi_core.variables import nominal
 
@@ -37,30 +38,26 @@ def run_trials(
     seed: int = 0,
 ) -> Outcomes:
     """The runs that are `pushed` get one of the plant's pushes half-way, and the others none."""
-    kernel = judge(plant)
     if takes_pushes(plant):
         parameters = plant.with_values(parameters, {"push_rate": 0.0})
-    world, memory = (
-        simulator(plant, starts, parameters, seed),
-        controller.initial_memory(len(starts)),
+
+    def push(step: int, world: Simulator) -> None:
+        if pushed.any() and step in (plant.steps, plant.steps + 1):
+            rates = pushed * (step == plant.steps) / plant.dt
+            world.parameters = plant.with_values(parameters, {"push_rate": rates})
+
+    runs = run_closed_loop(
+        plant,
+        controller,
+        Cases(starts, parameters, nominal(plant.knobs, len(starts))),
+        steps=EPISODES * plant.steps,
+        charged=slice(None),
+        seed=seed,
+        physics=simulator,
+        before_step=push,
     )
-    knobs, costs = nominal(plant.knobs, len(starts)), np.zeros(len(starts))
-    lost = np.zeros(len(starts), bool)
-
     with np.errstate(all="ignore"):  # lost runs may blow up
-        for step in range(EPISODES * plant.steps):
-            if pushed.any() and step in (plant.steps, plant.steps + 1):
-                rates = pushed * (step == plant.steps) / plant.dt
-                world.parameters = plant.with_values(parameters, {"push_rate": rates})
-            commands, memory = controller.step(np.where(lost[:, None], 0, world.measured), memory)
-            commands = np.where(lost[:, None], 0, np.clip(commands, *plant.command_bounds))
-            cost, failures = evaluate(kernel, world.state, commands, knobs)
-            lost |= (failures[:, 0] != 0) | ~np.isfinite(cost[:, 0])
-            costs += cost[:, 0]
-            world.step(np.nan_to_num(commands))
-        ends = world.state
-        near = np.abs(goal_offsets(plant, ends)) <= plant.state_scales
-
+        near = np.abs(goal_offsets(plant, runs.ends)) <= plant.state_scales
     place = [state.name in plant.pose and not state.angle for state in plant.states]
-    lost |= ~(near[:, place] if any(place) else near).all(axis=1)
-    return Outcomes(costs, lost, arrivals(plant, ends) & ~lost)
+    lost = runs.failed | ~(near[:, place] if any(place) else near).all(axis=1)
+    return Outcomes(runs.costs, lost, arrivals(plant, runs.ends) & ~lost)

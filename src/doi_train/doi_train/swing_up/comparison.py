@@ -142,9 +142,9 @@ def _integrators(plant: Plant, trackers: Sequence[Entrant], trajectory: Trajecto
     for name, step in integrators.INTEGRATORS.items():
         rows.append([name])
         for entrant in trackers:
-            states, commands = integrators.run(plant, entrant.policy, trajectory.states[0], step)
-            miss = np.abs(states[0, end] - trajectory.states[end]).max()
-            verdict = "succeeds" if judge(plant, states, commands).success else "fails"
+            run = integrators.run(plant, entrant.policy, trajectory.states[0], step)
+            miss = np.abs(run.states[0, end] - trajectory.states[end]).max()
+            verdict = "succeeds" if judge(plant, run.states, run.commands).success else "fails"
             rows[-1].append(f"{verdict} ({miss:.1e})")
     note = (
         "From the exact start, without noise. In brackets: the largest error of a state where the"

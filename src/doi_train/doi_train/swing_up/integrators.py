@@ -8,8 +8,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy.integrate import solve_ivp
 
+from doi_core.cases import Cases
 from doi_core.plant import Plant
 from doi_core.policy import Policy
+from doi_core.simulation.closed_loop import Runs, run_closed_loop
+from doi_core.simulation.simulator import Simulator
+from doi_core.variables import nominal
 from doi_train.swing_up.scoring import END
 
 Step = Callable[[Plant, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
@@ -43,14 +47,11 @@ INTEGRATORS: dict[str, Step] = {
 }
 
 
-def run(
-    plant: Plant, policy: Policy, start: np.ndarray, step: Step
-) -> tuple[np.ndarray, np.ndarray]:
-    """States (1, steps + 1, states) and commands (1, steps, 1)."""
-    states, commands, memory = [start], [], policy.initial_memory()
-    values = plant.nominal_parameters()[0]
-    for _ in range(round(END / plant.dt)):
-        command, memory = policy.step(states[-1][None], memory)
-        commands.append(command[0])
-        states.append(step(plant, states[-1], command[0], values))
-    return np.array([states]), np.array([commands])
+def run(plant: Plant, policy: Policy, start: np.ndarray, integrator: Step) -> Runs:
+    class Integrated(Simulator):
+        def step(self, commands: np.ndarray) -> None:
+            self.state = integrator(plant, self.state[0], commands[0], self.parameters[0])[None]
+
+    case = Cases(start[None], plant.nominal_parameters(), nominal(plant.knobs, 1))
+    steps = round(END / plant.dt)
+    return run_closed_loop(plant.ideal, policy, case, steps=steps, keep=1, physics=Integrated)
