@@ -92,7 +92,7 @@ def test_storages_and_compressions(tmp_path, storage, compression, metadata):
 @pytest.mark.parametrize("message", [known.STATE, known.COMMAND])
 def test_the_definitions_for_humble_are_those_of_doi_msgs(message):
     for name, fields in get_types_from_msg(message.definition, message.message_type).items():
-        assert fields == typestore().fielddefs[name]
+        assert fields[1] == typestore().fielddefs[name][1]  # Constants take no bytes.
 
 
 def test_humble_sqlite(tmp_path):

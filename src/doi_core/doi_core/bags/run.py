@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from doi_core.bags.messages import GOAL_NAMES, STATE_NAMES
-from doi_core.bags.tables import read_tables
+from doi_core.bags.messages import COMMAND, GOAL_NAMES, STATE, STATE_NAMES
+from doi_core.bags.tables import Tables
 from doi_core.errors import InputError
 
 
@@ -31,7 +31,8 @@ class Run:
 
 def read_run(path: str | Path, namespace: str | None = None) -> Run:
     """Read a bag folder or one of its files. Only a bag of several robots needs `namespace`."""
-    states, commands, warnings = read_tables(Path(path).expanduser(), namespace)
+    tables = Tables(Path(path).expanduser(), namespace)
+    states, commands, warnings = tables.numbers(STATE), tables.numbers(COMMAND), tables.warnings
     answers = _find_answers(states, commands)
     kept = _without_repeats(states["sequence"], answers >= 0)
     states, answers = states[kept], answers[kept]
@@ -47,20 +48,21 @@ def read_run(path: str | Path, namespace: str | None = None) -> Run:
         steps[backwards] = np.median(np.abs(steps))
     return Run(
         times=np.r_[0, np.cumsum(steps)] / 1e9,
-        sequences=states["sequence"].copy(),
+        sequences=states["sequence"].astype(np.int64),
         states=_stack(states, STATE_NAMES),
-        armed=states["armed"].copy(),
+        armed=states["armed"] != 0,
         answered=answered,
         commands=np.where(answered[:, None], _stack(commands, ("left", "right")), 0.0),
         goals=_stack(commands, GOAL_NAMES),
-        goal_counts=commands["goal_count"].copy(),
+        goal_counts=commands["goal_count"].astype(np.uint32),
         lambdas=commands["lam"].copy(),
         warnings=tuple(warnings),
     )
 
 
 def _stamps(table: np.ndarray) -> np.ndarray:
-    return table["header.stamp.sec"].astype(np.int64) * 10**9 + table["header.stamp.nanosec"]
+    seconds, nanoseconds = table["header.stamp.sec"], table["header.stamp.nanosec"]
+    return seconds.astype(np.int64) * 10**9 + nanoseconds.astype(np.int64)
 
 
 def _stack(table: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
@@ -81,7 +83,7 @@ def _find_answers(states: np.ndarray, commands: np.ndarray) -> np.ndarray:
     """
     stamps = np.r_[_stamps(states), _stamps(commands)]
     sequences = np.r_[states["sequence"], commands["sequence"]]
-    recorded = np.r_[states["log_time"], commands["log_time"]].astype(np.int64)
+    recorded = np.r_[states["log_time"], commands["log_time"]]
     order = np.lexsort((recorded, sequences, stamps))
     is_state = order < len(states)
     state_rows, command_rows = order[is_state], order[~is_state]

@@ -1,69 +1,68 @@
 """Pick one robot's states and commands out of a bag."""
 
+from array import array
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from doi_core.bags.columns import Columns
+from doi_core.bags.decoding import Decoder
 from doi_core.bags.messages import COMMAND, STATE, Message
 from doi_core.bags.storage import read_bag
 from doi_core.bags.topic import Sink, Topic
 from doi_core.errors import InputError
 
 
-def read_tables(path: Path, namespace: str | None) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """The states, the commands (see `Columns.table`) and what was wrong with the bag."""
-    found = _Topics()
-    warnings = read_bag(path, found.subscribe)
-    context = "".join(f"; {warning}" for warning in warnings)
-    if namespace is None:
-        namespace = found.only_namespace(path)
-    tables = []
-    for message in (STATE, COMMAND):
-        name = f"/{namespace.strip('/')}".rstrip("/") + message.topic
-        parts = found.columns[name].values()
-        if not parts:
-            raise InputError(f"{path} lacks {name} ({message.message_type}); {found}{context}")
-        tables.append(np.concatenate([part.table() for part in parts]))
-        if undecodable := sum(part.undecodable for part in parts):
-            warnings.append(f"{undecodable} message(s) on {name} could not be decoded")
-        if not len(tables[-1]):
-            raise InputError("; ".join([f"{path} has no readable message on {name}", *warnings]))
-    return tables[0], tables[1], warnings
+class Tables:
+    """The messages of one robot in a bag. `warnings` says what was wrong with the bag."""
 
+    def __init__(self, path: Path, namespace: str | None) -> None:
+        self._path = path
+        self._types: dict[str, str] = {}  # of every topic in the bag
+        self._decoders: dict[Topic, Decoder] = {}
+        self._numbers: dict[str, array[float]] = defaultdict(lambda: array("d"))  # by topic
+        self.warnings = read_bag(path, self._subscribe)
+        namespace = self._only_namespace() if namespace is None else namespace
+        self.prefix = f"/{namespace.strip('/')}".rstrip("/")
 
-class _Topics:
-    """Every topic seen, and the messages of those that belong to a run."""
+    def numbers(self, message: Message) -> np.ndarray:
+        """A structured array of floats with a row for each message: `log_time` and its fields."""
+        name = self.prefix + message.topic
+        if name not in self._numbers:
+            problem = (
+                f"{self._path} lacks {name} ({message.message_type}); it has {self._listing()}"
+            )
+            raise InputError("; ".join([problem, *self.warnings]))
+        if count := sum(d.undecodable for topic, d in self._decoders.items() if topic.name == name):
+            self.warnings.append(f"{count} message(s) on {name} could not be decoded")
+        if not self._numbers[name]:
+            problem = f"{self._path} has no readable message on {name}"
+            raise InputError("; ".join([problem, *self.warnings]))
+        row = [(field, float) for field in ("log_time", *message.fields)]
+        return np.frombuffer(self._numbers.pop(name), row)
 
-    def __init__(self) -> None:
-        self.columns: dict[str, dict[Topic, Columns]] = defaultdict(dict)
-        self._types: dict[str, str] = {}
-        self._namespaces: set[str] = set()
-
-    def subscribe(self, topic: Topic) -> Sink | None:
+    def _subscribe(self, topic: Topic) -> Sink | None:
         topic = replace(topic, name="/" + topic.name.lstrip("/"))
         self._types[topic.name] = topic.message_type
         for message in (STATE, COMMAND):
             if topic.name.endswith(message.topic) and topic.message_type == message.message_type:
-                return self._columns_of(topic, message).add
+                if topic not in self._decoders:
+                    self._decoders[topic] = Decoder(
+                        topic, message, self._numbers[topic.name].extend
+                    )
+                return self._decoders[topic].add
         return None
 
-    def _columns_of(self, topic: Topic, message: Message) -> Columns:
-        topic = replace(topic, definition=topic.definition or message.definition)
-        self._namespaces.add(topic.name.removesuffix(message.topic) or "/")
-        known = self.columns[topic.name]
-        if topic not in known:
-            known[topic] = Columns(topic, message.fields)
-        return known[topic]
+    def _only_namespace(self) -> str:
+        namespaces = sorted({name.rpartition("/mip/")[0] or "/" for name in self._numbers})
+        if len(namespaces) > 1:
+            names = ", ".join(namespaces)
+            raise InputError(f"{self._path} holds several robots: choose a namespace from {names}")
+        return namespaces[0] if namespaces else "/"
 
-    def only_namespace(self, path: Path) -> str:
-        if len(self._namespaces) > 1:
-            names = ", ".join(sorted(self._namespaces))
-            raise InputError(f"{path} holds several robots: choose a namespace from {names}")
-        return next(iter(self._namespaces), "/")
-
-    def __str__(self) -> str:
+    def _listing(self, limit: int = 20) -> str:
         topics = [f"{name} ({kind})" for name, kind in sorted(self._types.items())]
-        return f"it has {', '.join(topics[:20]) or 'no topics'}{', …' * (len(topics) > 20)}"
+        if len(topics) > limit:
+            topics[limit:] = ["…"]
+        return ", ".join(topics) or "no topics"
