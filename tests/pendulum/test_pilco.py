@@ -18,15 +18,15 @@ from doi_train import pilco
 from doi_train.evaluation.runs import run_cases
 from doi_train.pilco import search
 from doi_train.pilco.export import export
+from doi_train.pilco.outline import PRESETS, Outline, Trial, transitions
 from doi_train.pilco.particles import Particles
 from doi_train.pilco.radial import RadialPolicy
 from doi_train.pilco.selection import select
 from doi_train.pilco.sparse_model import SparseModel
 from doi_train.pilco.stepping import Stepper
-from doi_train.pilco.task import PRESETS, Task, Trial, transitions
 
 PLANT = load_plant("pilco-cart-pole")
-TASK = Task.of(PLANT)
+OUTLINE = Outline.of(PLANT)
 BRIEF = replace(PRESETS[PLANT.name], updates=48)
 
 # No angle, no parameter and two commands, with a cubic spring that no quadratic can express.
@@ -48,11 +48,11 @@ SLIDERS = Plant(
 def random_trials(count, seed):
     rng = np.random.default_rng(seed)
     simulator = Simulator(PLANT, PLANT.starts(rng, count), PLANT.nominal_parameters(count), seed)
-    units, states = rng.uniform(-1, 1, (count, PLANT.steps, 1)), [simulator.measured]
+    actions, states = rng.uniform(-1, 1, (count, PLANT.steps, 1)), [simulator.measured]
     for step in range(PLANT.steps):
-        simulator.step(10 * units[:, step])
+        simulator.step(10 * actions[:, step])
         states.append(simulator.measured)
-    return list(map(Trial, np.stack(states, axis=1), units))
+    return list(map(Trial, np.stack(states, axis=1), actions))
 
 
 def final_states(plant, policy, count=100):
@@ -62,7 +62,7 @@ def final_states(plant, policy, count=100):
 
 @pytest.fixture(scope="module")
 def model():
-    return SparseModel.fit(TASK, random_trials(4, seed=0))
+    return SparseModel.fit(OUTLINE, random_trials(4, seed=0))
 
 
 def test_selection_finds_the_true_columns_and_their_posterior():
@@ -79,9 +79,9 @@ def test_selection_finds_the_true_columns_and_their_posterior():
 
 
 def test_the_model_recovers_the_hidden_equations_and_the_noise(model):
-    before, units, _ = (part.numpy() for part in transitions(random_trials(3, seed=1)))
-    true = PLANT.step(before.T, 10 * units.T, PLANT.nominal_parameters().T).full().T
-    errors = Stepper(model)(before, units[:, None])[:, 1] - true
+    before, actions, _ = (part.numpy() for part in transitions(random_trials(3, seed=1)))
+    true = PLANT.step(before.T, 10 * actions.T, PLANT.nominal_parameters().T).full().T
+    errors = Stepper(model)(before, actions[:, None])[:, 1] - true
     assert (errors.std(axis=0) < 0.03 * (true - before).std(axis=0)).all()
     np.testing.assert_allclose(model.sensor_noise[:2], 0.01, rtol=0.25)
     assert not model.process_noise[:2].any()
@@ -94,41 +94,43 @@ def test_feedback_on_sensor_noise_does_not_mislead_the_model():
     gain = np.array([[2.0], [10.0], [1.0], [1.0]])
     for spread, steps in ((1, 60), (0, 250)):  # random commands anywhere, then balancing
         simulator = Simulator(plant, rng.normal(0, spread, (6, 4)), nominal)
-        states, units = [simulator.measured], []
+        states, actions = [simulator.measured], []
         for _ in range(steps):
-            units.append(rng.uniform(-1, 1, (6, 1)) if spread else np.tanh(states[-1] @ gain))
-            simulator.step(10 * units[-1])
+            actions.append(rng.uniform(-1, 1, (6, 1)) if spread else np.tanh(states[-1] @ gain))
+            simulator.step(10 * actions[-1])
             states.append(simulator.measured)
-        trials += map(Trial, np.stack(states, 1), np.stack(units, 1))
+        trials += map(Trial, np.stack(states, 1), np.stack(actions, 1))
     assert np.abs(states).max() < 1
-    near, units = rng.normal(0, 0.03, (200, 4)), rng.normal(0, 0.1, (200, 1))
-    true = plant.step(near.T, 10 * units.T, nominal[0]).full().T
-    errors = Stepper(SparseModel.fit(Task.of(plant), trials))(near, units[:, None])[:, 1] - true
+    near, actions = rng.normal(0, 0.03, (200, 4)), rng.normal(0, 0.1, (200, 1))
+    true = plant.step(near.T, 10 * actions.T, nominal[0]).full().T
+    errors = (
+        Stepper(SparseModel.fit(Outline.of(plant), trials))(near, actions[:, None])[:, 1] - true
+    )
     assert (errors.std(axis=0) < 0.1 * (true - near).std(axis=0)).all()
 
 
 def test_compiled_steps_equal_those_in_torch(model):
-    before, units, _ = transitions(random_trials(1, seed=2))
-    compiled = Stepper(model)(before.numpy(), units.numpy()[:, None])[:, 1]
-    np.testing.assert_allclose(compiled, model.path(before, units)[-1], atol=1e-9)
+    before, actions, _ = transitions(random_trials(1, seed=2))
+    compiled = Stepper(model)(before.numpy(), actions.numpy()[:, None])[:, 1]
+    np.testing.assert_allclose(compiled, model.path(before, actions)[-1], atol=1e-9)
 
 
 def test_particles_give_the_cost_and_gradient_of_a_rollout_in_torch(model):
-    task, rng = replace(TASK, steps=6), np.random.default_rng(0)
+    outline, rng = replace(OUTLINE, steps=6), np.random.default_rng(0)
     sure = [replace(posterior, root=0 * posterior.root) for posterior in model.posteriors]
     exact = SparseModel(model.basis, sure, np.zeros(4), np.zeros(4))
     starts = rng.normal(0, 0.1, (32, 4))
-    policy = RadialPolicy.random(task, starts, rng)
+    policy = RadialPolicy.random(outline, starts, rng)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(model.basis, "task", task)
+        patch.setattr(model.basis, "outline", outline)
         cost = Particles(exact, rng).cost(policy, starts)
 
     x, expected = torch.tensor(starts), 0
-    for _ in range(task.steps):
-        unit = policy(task.features(x)).double()
-        reward = (1 - task.cost(x)) * (1 - 0.3 * unit[:, 0] ** 2)
-        expected = expected + (1 - reward + 1e-4 * unit[:, 0].atanh() ** 2).mean() / task.steps
-        x = exact.path(x, unit)[-1]
+    for _ in range(outline.steps):
+        action = policy(outline.features(x)).double()
+        reward = (1 - outline.cost(x)) * (1 - 0.3 * action[:, 0] ** 2)
+        expected = expected + (1 - reward + 1e-4 * action[:, 0].atanh() ** 2).mean() / outline.steps
+        x = exact.path(x, action)[-1]
     assert cost.item() == pytest.approx(expected.item(), rel=1e-4)
     gradients = (torch.autograd.grad(value, policy.tensors) for value in (cost, expected))
     for compiled, reference in zip(*gradients, strict=True):
@@ -140,15 +142,15 @@ def test_the_saturating_cost_is_the_plants_own():
         plant = load_plant(name)
         states = np.random.default_rng(0).normal(0, 0.3, (50, len(plant.states)))
         own = plant.nominal_cost(states.T, 0, []).full().ravel()
-        np.testing.assert_allclose(Task.of(plant).cost(torch.tensor(states)), own)
+        np.testing.assert_allclose(Outline.of(plant).cost(torch.tensor(states)), own)
 
 
 def test_the_file_equals_the_policy_and_reads_no_unobserved_state():
     plant = replace(SLIDERS, states=(State("a", "m", 2.0), State("b", "m", observed=False)))
-    task, rng = Task.of(plant), np.random.default_rng(0)
+    outline, rng = Outline.of(plant), np.random.default_rng(0)
     states = rng.normal(0, 1, (20, 2))
-    policy = RadialPolicy.random(task, states, rng)
-    expected = [1, 0] + 2 * policy(task.features(torch.tensor(states))).detach().numpy()
+    policy = RadialPolicy.random(outline, states, rng)
+    expected = [1, 0] + 2 * policy(outline.features(torch.tensor(states))).detach().numpy()
     exported = export(plant, policy)
     states[:, 1] = np.nan
     commands, _ = exported.step(states, exported.initial_memory(20))

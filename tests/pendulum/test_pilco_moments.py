@@ -7,8 +7,8 @@ import torch
 from doi_core.plants import load_plant
 from doi_train.pilco import gaussian_process, moments
 from doi_train.pilco.moments import Gaussian
+from doi_train.pilco.outline import Outline
 from doi_train.pilco.radial import RadialPolicy
-from doi_train.pilco.task import Task
 
 SAMPLES = 100_000
 
@@ -55,25 +55,29 @@ def test_sines_and_squashing(match, function, spread):
 
 
 def test_features_and_the_saturating_cost():
-    task, rng = Task.of(load_plant("pilco-double-pendulum")), np.random.default_rng(0)
+    outline, rng = Outline.of(load_plant("pilco-double-pendulum")), np.random.default_rng(0)
     x, samples = gaussian(rng, 6, 0.7)
-    assert_matches(moments.with_features(task, x), torch.cat([samples, task.features(samples)], 1))
+    assert_matches(
+        moments.with_features(outline, x), torch.cat([samples, outline.features(samples)], 1)
+    )
     features, samples = gaussian(rng, 8, 0.5)
-    features = Gaussian(features.mean + task.goal, features.covariance)
-    sampled = 1 - torch.exp(-(samples @ task.distance.T).square().sum(1) / 2)
+    features = Gaussian(features.mean + outline.goal, features.covariance)
+    sampled = 1 - torch.exp(-(samples @ outline.distance.T).square().sum(1) / 2)
     assert 0.2 < sampled.mean() < 0.9
-    assert moments.expected_cost(task, features) == pytest.approx(sampled.mean(), abs=0.004)
+    assert moments.expected_cost(outline, features) == pytest.approx(sampled.mean(), abs=0.004)
 
 
 def test_a_whole_step_of_policy_and_model():
     """Only approximate, since the features and the command are not Gaussian."""
-    task, rng = Task.of(load_plant("pilco-cart-pole")), np.random.default_rng(1)
+    outline, rng = Outline.of(load_plant("pilco-cart-pole")), np.random.default_rng(1)
     model, (x, samples) = process(rng, 6, 4, count=60)[0], gaussian(rng, 4, 0.15)
     policy = RadialPolicy.of(rng.normal(0, 0.5, (10, 5)), np.zeros(5), rng.normal(0, 1, (1, 10)))
     with torch.no_grad():
-        features = task.features(samples)
+        features = outline.features(samples)
         ends = samples + draw(model, torch.cat([features, policy(features)], 1), rng)
-        assert_matches(moments.step(task, model, policy, moments.with_features(task, x)), ends)
+        assert_matches(
+            moments.step(outline, model, policy, moments.with_features(outline, x)), ends
+        )
 
 
 def test_few_samples_give_the_exact_posterior():

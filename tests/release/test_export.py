@@ -15,8 +15,8 @@ from doi_train.c_export import c_source
 from doi_train.network.export import Graph, export, finish
 from doi_train.network.model import Architecture, Network
 from doi_train.pilco.export import export as export_pilco
+from doi_train.pilco.outline import Outline
 from doi_train.pilco.radial import RadialPolicy
-from doi_train.pilco.task import Task
 from doi_train.swing_up.tracking import time_varying_lqr
 from doi_train.swing_up.trajectory import Trajectory
 
@@ -68,7 +68,7 @@ def test_a_policy_without_memory_matches(tmp_path):
 
 def test_a_pilco_policy_matches(tmp_path):
     plant, rng = load_plant("pilco-cart-pole"), np.random.default_rng(0)
-    radial = RadialPolicy.random(Task.of(plant), plant.sample_starts(rng, 20), rng)
+    radial = RadialPolicy.random(Outline.of(plant), plant.sample_starts(rng, 20), rng)
     assert differences(export_pilco(plant, radial), plant, tmp_path).max() < 1e-5
 
 

@@ -33,6 +33,12 @@ def judge(plant: Plant) -> Kernel:
     return compile_function(function(inputs, outputs))
 
 
+def resting_cost(plant: Plant, command: np.ndarray) -> float:
+    """One step's cost at the goal under a steady command, with all else nominal."""
+    knobs, parameters = nominal(plant.knobs, 1).T, plant.nominal_parameters().T
+    return float(plant.stage_cost(0, command, knobs, parameters, command))
+
+
 def of_states(plant: Plant, expression: Callable[[Named], Any], states: np.ndarray) -> np.ndarray:
     """An expression such as `plant.arrived` for each row of `states`."""
     return evaluate(compile_function(plant.of_state(expression)), states)[0][:, 0]

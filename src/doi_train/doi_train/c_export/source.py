@@ -16,8 +16,8 @@ from doi_core.errors import InputError
 from doi_core.files import replacing
 from doi_core.policy import Policy
 from doi_core.variables import Command, Parameter, State
+from doi_train.c_export.function import literal
 from doi_train.c_export.operators import translate
-from doi_train.c_export.program import literal
 
 _MARK = "/* Written by `doi export`"  # the start of each file
 
@@ -56,8 +56,8 @@ def c_source(policy: Policy, name: str | None = None) -> Source:
         raise InputError("This is an oracle, which needs the true parameters. Use policy.onnx.")
     try:
         graph = onnx.load_from_string(policy.model).graph
-        program = translate(graph, ["command", "next_memory"] if memory else ["command"])
-        tables = {key: _rows(values) for key, values in program.tables.items()}
+        function = translate(graph, ["command", "next_memory"] if memory else ["command"])
+        tables = {key: _rows(values) for key, values in function.tables.items()}
     except InputError as error:
         raise InputError(f"This policy cannot be written as C. {error}") from None
 
@@ -78,14 +78,14 @@ def c_source(policy: Policy, name: str | None = None) -> Source:
         "memory": memory,
         "idle": [min(max(0.0, command.low), command.high) for command in info.commands],
         "tables": tables,
-        "body": "\n".join(program.lines),
+        "body": "\n".join(function.lines),
     }
     files = {
         f"{name}.{kind}": templates.get_template(f"policy.{kind}.jinja").render(facts)
         for kind in "hc"
     }
-    constants = sum(values.size for values in program.tables.values())
-    return Source(files, 4 * constants, 4 * memory, program.products)
+    constants = sum(values.size for values in function.tables.values())
+    return Source(files, 4 * constants, 4 * memory, function.products)
 
 
 def _rows(values: np.ndarray) -> list[str]:

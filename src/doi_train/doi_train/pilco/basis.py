@@ -19,26 +19,27 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from doi_train.pilco.task import Task
+from doi_train.pilco.outline import Outline
 
 _MOST_PRODUCTS, _HIGHEST_HARMONIC, _CENTRES = 4000, 6, 64
 _ANGLE_LENGTH = 0.35  # [rad]
 _BUMP_LENGTHS = (1.0, 2.0)  # in deviations of the samples
+_HARMONIC_PRICE, _BUMP_PRICE = 0.7, 6  # in log evidence; a monomial costs its degree
 _BEYOND = 2.0  # z is clamped to this many times the largest seen: quadratics would blow up
 
 
 class Basis:
     """Function h * monomials + m is wave h times monomial m. The bumps come after those."""
 
-    def __init__(self, task: Task, states: Tensor, units: Tensor) -> None:
-        self.task = task
-        z = torch.cat([states[:, task.others], units], 1)
+    def __init__(self, outline: Outline, states: Tensor, actions: Tensor) -> None:
+        self.outline = outline
+        z = torch.cat([states[:, outline.others], actions], 1)
         self.sizes = z.square().mean(0).sqrt().clamp(min=1e-9)
         self.limits = _BEYOND * z.abs().amax(0).clamp(min=1e-9)
-        self.limits[len(task.others) :] = 1
+        self.limits[len(outline.others) :] = 1
         self.pairs = list(itertools.combinations_with_replacement(range(z.shape[1] + 1), 2))
-        self.waves = _waves(len(task.angles), _MOST_PRODUCTS // len(self.pairs))
-        inputs = self._inputs(states, units)[2]
+        self.waves = _waves(len(outline.angles), _MOST_PRODUCTS // len(self.pairs))
+        inputs = self._inputs(states, actions)[2]
         picks = np.unique(np.linspace(0, len(inputs) - 1, _CENTRES).astype(int))
         self.centres = inputs[picks].repeat(len(_BUMP_LENGTHS), 1)
         self.lengths = inputs.new_tensor(_BUMP_LENGTHS).repeat_interleave(len(picks))
@@ -47,40 +48,40 @@ class Basis:
         orders = np.array([orders for orders, _ in self.waves], float)
         degrees = np.array([np.count_nonzero(pair) for pair in self.pairs])
         spectrum = np.exp(-np.square(_ANGLE_LENGTH * orders).sum(1) / 4)
-        complexity = 0.7 * np.abs(orders).sum(1)[:, None] + degrees
+        complexity = _HARMONIC_PRICE * np.abs(orders).sum(1)[:, None] + degrees
         bumps = np.ones(len(self.centres))
         self.deviations = torch.from_numpy(np.append(np.outer(spectrum, 0.5**degrees), bumps))
-        self.prices = torch.from_numpy(np.append(complexity, 6 * bumps))
+        self.prices = torch.from_numpy(np.append(complexity, _BUMP_PRICE * bumps))
 
-    def averages(self, states: Tensor, units: Tensor, weights: Tensor) -> Tensor:
+    def averages(self, states: Tensor, actions: Tensor, weights: Tensor) -> Tensor:
         """(functions, n): weighted sums over paths `states` (points, n, states)."""
-        waves, monomials, bumps = self._factors(states, units.expand(len(states), -1, -1))
+        waves, monomials, bumps = self._factors(states, actions.expand(len(states), -1, -1))
         products = torch.einsum("q,qnh,qnm->hmn", weights, waves, monomials).flatten(0, 1)
         return torch.cat([products, torch.einsum("q,qnb->bn", weights, bumps)])
 
-    def values(self, states: Tensor, units: Tensor, chosen: Sequence[int]) -> Tensor:
+    def values(self, states: Tensor, actions: Tensor, chosen: Sequence[int]) -> Tensor:
         """(n, chosen)."""
-        waves, monomials, bumps = self._factors(states, units)
+        waves, monomials, bumps = self._factors(states, actions)
         index, count = torch.tensor(chosen, dtype=torch.long), len(self.pairs)
         products = (
             waves[:, index.clamp(max=self.products - 1) // count] * monomials[:, index % count]
         )
         return products.where(index < self.products, bumps[:, (index - self.products).clamp(min=0)])
 
-    def symbolic(self, x: ca.SX, units: ca.SX, chosen: Sequence[int]) -> list[ca.SX]:
+    def symbolic(self, x: ca.SX, actions: ca.SX, chosen: Sequence[int]) -> list[ca.SX]:
         """`values` as expressions. Harmonics come from products, which are cheaper than sines."""
-        task, limits = self.task, self.limits.numpy()
-        z = ca.vertcat(*(x[k] for k in task.others), units)
+        outline, limits = self.outline, self.limits.numpy()
+        z = ca.vertcat(*(x[k] for k in outline.others), actions)
         z = ca.fmin(ca.fmax(z, -limits), limits) * (1 / self.sizes.numpy())
         factors = [ca.SX(1), *ca.vertsplit(z)]
-        inputs = ca.vertcat(z, task.symbolic_features(x)[len(task.others) :, 0])
+        inputs = ca.vertcat(z, outline.symbolic_features(x)[len(outline.others) :, 0])
 
         @functools.cache
         def phasor(orders: tuple[int, ...]) -> tuple[Any, Any]:
             if not any(orders):
                 return 1, 0
             k = int(np.abs(orders).argmax())
-            sign, angle = int(np.sign(orders[k])), x[task.angles[k]]
+            sign, angle = int(np.sign(orders[k])), x[outline.angles[k]]
             a, b = phasor((*orders[:k], orders[k] - sign, *orders[k + 1 :]))
             c, d = ca.cos(angle), sign * ca.sin(angle)
             return a * c - b * d, a * d + b * c
@@ -95,19 +96,17 @@ class Basis:
 
         return [value(index) for index in chosen]
 
-    def _inputs(self, states: Tensor, units: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _inputs(self, states: Tensor, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Angles, scaled z, and what the bumps see."""
-        angles, z = states[..., self.task.angles], states[..., self.task.others]
-        z = torch.cat([z, units], -1).clamp(-self.limits, self.limits) / self.sizes
+        angles, z = states[..., self.outline.angles], states[..., self.outline.others]
+        z = torch.cat([z, actions], -1).clamp(-self.limits, self.limits) / self.sizes
         return angles, z, torch.cat([z, angles.sin(), angles.cos()], -1)
 
-    def _factors(self, states: Tensor, units: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        angles, z, inputs = self._inputs(states, units)
+    def _factors(self, states: Tensor, actions: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        angles, z, inputs = self._inputs(states, actions)
         orders, sines = (z.new_tensor(part) for part in zip(*self.waves, strict=True))
-        z, (first, second) = (
-            torch.cat([torch.ones_like(z[..., :1]), z], -1),
-            zip(*self.pairs, strict=True),
-        )
+        first, second = zip(*self.pairs, strict=True)
+        z = torch.cat([torch.ones_like(z[..., :1]), z], -1)
         bumps = (torch.cdist(inputs, self.centres) / self.lengths).square().mul(-0.5).exp()
         waves = torch.cos(angles @ orders.T - sines * (math.pi / 2))
         return waves, z[..., first] * z[..., second], bumps

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from doi_train.pilco.task import Task, Trial, transitions
+from doi_train.pilco.outline import Outline, Trial, transitions
 
 _INDUCING, _ITERATIONS, _JITTER = 120, 60, 1e-7
 _LEAST_NOISE = 0.003  # of the signal: moment matching loses its digits below that
@@ -39,10 +39,10 @@ class Expansion:
         return mean, self.prior - (k @ self.explained * k).sum(2).T
 
 
-def fit_steps(task: Task, trials: Sequence[Trial]) -> Expansion:
-    """From (features, unit commands) to the change of state."""
-    before, units, after = transitions(trials)
-    return fit(torch.cat([task.features(before), units], 1), after - before)
+def fit_steps(outline: Outline, trials: Sequence[Trial]) -> Expansion:
+    """From (features, actions) to the change of state."""
+    before, actions, after = transitions(trials)
+    return fit(torch.cat([outline.features(before), actions], 1), after - before)
 
 
 def fit(inputs: Tensor, targets: Tensor) -> Expansion:

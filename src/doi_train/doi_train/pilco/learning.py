@@ -13,9 +13,9 @@ from doi_core.plant import Plant
 from doi_core.policy import Policy
 from doi_core.simulation.simulator import Simulator
 from doi_train.pilco.export import export
+from doi_train.pilco.outline import Outline, PilcoSettings, Trial
 from doi_train.pilco.radial import RadialPolicy
 from doi_train.pilco.search import VARIANTS
-from doi_train.pilco.task import Settings, Task, Trial
 from doi_train.progress import Progress
 from doi_train.training.run_folder import Record, RunFolder, open_run
 
@@ -43,7 +43,7 @@ def train(
     trials: int | None = None,
     variant: str = "fast",
     command_line: str = "",
-    settings: Settings | None = None,
+    settings: PilcoSettings | None = None,
 ) -> Policy:
     """Learn, or go on with what `folder` holds. Writes `policy.onnx` there."""
     with open_run(Path(folder), plant.fingerprint, seed) as run:
@@ -58,7 +58,7 @@ def learn(
     run: RunFolder,
     trials: int | None = None,
     variant: str = "fast",
-    settings: Settings | None = None,
+    settings: PilcoSettings | None = None,
 ) -> Iterator[Round]:
     """One round for each trial, of which the first has random commands.
 
@@ -67,25 +67,28 @@ def learn(
     if variant not in VARIANTS:
         raise InputError(f"There is no PILCO variant '{variant}'. Use {' or '.join(VARIANTS)}.")
     torch.set_num_threads(1)  # the matrices are too small to share out
-    task, rounds = Task.of(plant, settings), list[Round]()
+    outline, rounds = Outline.of(plant, settings), list[Round]()
 
     def work(rng: np.random.Generator, progress: Progress, record: Record) -> list[np.ndarray]:
         previous = rounds[-1].policy if rounds else None
-        trial = _try(plant, task, previous, rng)
+        trial = _try(plant, outline, previous, rng)
         known = [*(done.trial for done in rounds), trial]
-        policy, predicted = VARIANTS[variant](task, known, previous, rng, progress)
-        experience = task.dt * sum(len(each.units) for each in known)
+        policy, predicted = VARIANTS[variant](outline, known, previous, rng, progress)
+        experience = outline.dt * sum(len(each.actions) for each in known)
         record.note = (
             f"{experience:.1f} s of experience; a step cost"
-            f" {task.cost(torch.from_numpy(trial.states)).mean():.2f}, and the model expects"
+            f" {outline.cost(torch.from_numpy(trial.states)).mean():.2f}, and the model expects"
             f" {predicted:.2f} of the new policy"
         )
         learned = [tensor.detach().numpy() for tensor in policy.tensors]
-        return [trial.states, trial.units, np.array(experience), *learned]
+        return [trial.states, trial.actions, np.array(experience), *learned]
 
-    key, latest = (variant, task.settings), task.settings.experience - task.dt * (task.steps - 0.5)
+    key, latest = (
+        (variant, outline.settings),
+        outline.settings.experience - outline.dt * (outline.steps - 0.5),
+    )
     for number in range(1, (trials or _MOST_TRIALS) + 1):
-        arrays = run.stage(f"trial-{number}", key, task.settings.updates, work)
+        arrays = run.stage(f"trial-{number}", key, outline.settings.updates, work)
         trial, policy = Trial(*arrays[:2]), RadialPolicy.of(*arrays[3:])
         spent = sum(record.processor_seconds for record in run.records)
         rounds.append(Round(trial, policy, float(arrays[2]), spent))
@@ -94,20 +97,24 @@ def learn(
             return
 
 
-def _try(plant: Plant, task: Task, policy: RadialPolicy | None, rng: np.random.Generator) -> Trial:
+def _try(
+    plant: Plant, outline: Outline, policy: RadialPolicy | None, rng: np.random.Generator
+) -> Trial:
     """One run at nominal parameters, which ends early if the plant fails.
 
     This is the only place where PILCO meets the plant's dynamics.
     """
-    seed, (middle, half) = int(rng.integers(2**32)), task.command_scale
-    simulator = Simulator(plant, task.starts(rng, 1), plant.nominal_parameters(), seed)
-    states, units = [simulator.measured], []
-    for step in range(1, task.steps + 1):
+    seed, (middle, half) = int(rng.integers(2**32)), outline.command_scale
+    simulator = Simulator(plant, outline.starts(rng, 1), plant.nominal_parameters(), seed)
+    states, actions = [simulator.measured], []
+    for step in range(1, outline.steps + 1):
         if policy is None:
-            units.append(rng.uniform(-1, 1, (1, len(half))))
+            actions.append(rng.uniform(-1, 1, (1, len(half))))
         else:
-            units.append(policy(task.features(torch.tensor(states[-1]))).detach().double().numpy())
-        simulator.step(middle + half * units[-1])
+            actions.append(
+                policy(outline.features(torch.tensor(states[-1]))).detach().double().numpy()
+            )
+        simulator.step(middle + half * actions[-1])
         states.append(simulator.measured)
         if step >= _LEAST_STEPS and of_states(plant, plant.failed, simulator.state)[0]:
             break
@@ -116,4 +123,4 @@ def _try(plant: Plant, task: Task, policy: RadialPolicy | None, rng: np.random.G
             f"The states of '{plant.name}' did not stay finite in a trial. Give the plant more"
             " substeps, or a `failed` that ends the trial in time."
         )
-    return Trial(np.concatenate(states), np.concatenate(units))
+    return Trial(np.concatenate(states), np.concatenate(actions))

@@ -13,8 +13,8 @@ from numpy.polynomial import hermite_e
 from torch import Tensor
 
 from doi_train.pilco.gaussian_process import Expansion
+from doi_train.pilco.outline import Outline
 from doi_train.pilco.radial import RadialPolicy
-from doi_train.pilco.task import Task
 
 _TERMS = 12
 _NODES = np.linspace(-7, 7, 281)
@@ -91,26 +91,28 @@ def through_tanh(x: Gaussian) -> tuple[Gaussian, Tensor]:
     return output, torch.diag(series[:, 1] / deviation)
 
 
-def with_features(task: Task, x: Gaussian) -> Gaussian:
-    """The states, followed by `task.features`."""
-    angles, count = task.angles * 2, len(task.angles)
-    scale = torch.diag(torch.from_numpy(1 / task.scales[task.others]))
-    x = x.joined(task.others, x.part(task.others).times(scale), scale)
+def with_features(outline: Outline, x: Gaussian) -> Gaussian:
+    """The states, followed by `outline.features`."""
+    angles, count = outline.angles * 2, len(outline.angles)
+    scale = torch.diag(torch.from_numpy(1 / outline.scales[outline.others]))
+    x = x.joined(outline.others, x.part(outline.others).times(scale), scale)
     mean, covariance = x.part(angles)
     quarter = mean.new_tensor([0] * count + [math.pi / 2] * count)
     return x.joined(angles, *through_sines(Gaussian(mean + quarter, covariance)))
 
 
-def expected_cost(task: Task, features: Gaussian) -> Tensor:
+def expected_cost(outline: Outline, features: Gaussian) -> Tensor:
     """The mean of the saturating cost. Exact."""
-    mean, covariance = Gaussian(features.mean - task.goal, features.covariance).times(task.distance)
+    mean, covariance = Gaussian(features.mean - outline.goal, features.covariance).times(
+        outline.distance
+    )
     widened = torch.eye(len(mean)) + covariance
     return 1 - torch.exp(-(mean @ torch.linalg.solve(widened, mean) + widened.logdet()) / 2)
 
 
-def step(task: Task, model: Expansion, policy: RadialPolicy, x: Gaussian) -> Gaussian:
+def step(outline: Outline, model: Expansion, policy: RadialPolicy, x: Gaussian) -> Gaussian:
     """The next state under the policy, from the states and their features."""
-    nx, nu, size = len(task.states), len(task.commands), len(x.mean)
+    nx, nu, size = len(outline.states), len(outline.commands), len(x.mean)
     features = list(range(nx, size))
     centres, log_lengths, weights = (tensor.double() for tensor in policy.tensors)
     network = Expansion(centres, log_lengths.exp().expand(nu, -1), weights)
@@ -123,10 +125,10 @@ def step(task: Task, model: Expansion, policy: RadialPolicy, x: Gaussian) -> Gau
     return x.times(picks[:nx] + picks[-nx:])
 
 
-def trial_cost(task: Task, model: Expansion, policy: RadialPolicy, start: Gaussian) -> Tensor:
+def trial_cost(outline: Outline, model: Expansion, policy: RadialPolicy, start: Gaussian) -> Tensor:
     """The expected cost of a step, over one trial."""
-    x, costs = with_features(task, start), []
-    for _ in range(task.steps):
-        x = with_features(task, step(task, model, policy, x))
-        costs.append(expected_cost(task, x.part(slice(len(task.states), None))))
+    x, costs = with_features(outline, start), []
+    for _ in range(outline.steps):
+        x = with_features(outline, step(outline, model, policy, x))
+        costs.append(expected_cost(outline, x.part(slice(len(outline.states), None))))
     return torch.stack(costs).mean()

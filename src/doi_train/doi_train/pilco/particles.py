@@ -16,27 +16,29 @@ from torch import Tensor
 from doi_core.compiled import Kernel, Program, compile_function, function, to_lanes
 from doi_train.network import dense
 from doi_train.network.dense import LANES, zeros
+from doi_train.pilco.outline import Outline
 from doi_train.pilco.radial import RadialPolicy
 from doi_train.pilco.sparse_model import SparseModel
 from doi_train.pilco.stepping import rk4_stage
-from doi_train.pilco.task import Task
 
 _POOL = 32  # blocks of models and of noise, drawn once
 # The saturating cost alone lets commands chatter on the edge of stability. Effort takes up to this
 # share of the reward. As a cost of its own, it would make a doubtful model prefer never to try.
 _EFFORT = 0.3
+_SATURATION = 1e-4  # the price of outputs far out on the tanh, where they have no gradient
+_LIMIT_SLOPE = 3.0  # of the cost of passing a constraint, which saturates at 1
 _STEEPEST = 10.0  # times the steps: the longest gradient that passes to the step before
 
 Calls = list[tuple[Kernel, Sequence[np.ndarray]]]
 
 
 class Particles:
-    """Trials on `model`, 16 at a time, for policies with the task's number of basis functions."""
+    """Trials on `model`, 16 at a time, for policies of the size that its settings give."""
 
     def __init__(self, model: SparseModel, rng: np.random.Generator) -> None:
-        task, self._rng = model.task, rng
-        nx, nu, steps = len(task.states), len(task.commands), task.steps
-        bases, inputs = task.settings.bases, 2 * len(task.goal)
+        outline, self._rng = model.outline, rng
+        nx, nu, steps = len(outline.states), len(outline.commands), outline.steps
+        bases, width = outline.settings.bases, 2 * len(outline.goal)
         self._models = to_lanes(model.sample(rng, _POOL * LANES), np.float32)
         deviations = np.concatenate([model.sensor_noise, model.process_noise])[:, None]
         noises = rng.standard_normal((_POOL * steps, 2 * nx, LANES)) * deviations
@@ -45,8 +47,8 @@ class Particles:
         self._states, self._noise = zeros(1, steps + 1, nx, LANES), zeros(1, steps, 2 * nx, LANES)
         self._loss, self._d_state = zeros(1, steps, 1, LANES), zeros(nx, LANES)
         self._weights = zeros(*self._models.shape[1:])
-        self._layers = [zeros(bases, inputs), zeros(bases), zeros(nu, bases)]
-        self._sums = [zeros(bases, dense.padded(inputs)), zeros(bases, LANES)]
+        self._layers = [zeros(bases, width), zeros(bases), zeros(nu, bases)]
+        self._sums = [zeros(bases, dense.padded(width)), zeros(bases, LANES)]
         self._sums += [zeros(nu, dense.padded(bases)), zeros(nu, LANES)]
         forward, backward = self._calls(model)
         backward = [(k, [a[:, ::-1] if a.ndim == 4 else a for a in args]) for k, args in backward]
@@ -74,61 +76,74 @@ class Particles:
             if backward:
                 self._d_state[...] = 0
                 self._backward()
-        count, (bases, inputs) = len(starts) * steps, self._layers[0].shape
-        sums = self._sums[0][:, :inputs], self._sums[1].sum(axis=1), self._sums[2][:, :bases]
+        count, (bases, width) = len(starts) * steps, self._layers[0].shape
+        sums = self._sums[0][:, :width], self._sums[1].sum(axis=1), self._sums[2][:, :bases]
         return float(total) / count, [torch.from_numpy(part / count) for part in sums]
 
     def _calls(self, model: SparseModel) -> tuple[Calls, Calls]:
         """One step, and its gradient. Arrays with four axes keep a value for each step."""
-        task, (hidden, bias, output), (stage, rows) = model.task, self._layers, rk4_stage(model)
-        (bases, inputs), nu, size = hidden.shape, len(output), stage.size1_in(0)
-        k, rows = _kernels(task, stage), to_lanes(rows[None], np.float32)[0]
-        seen, active, raw = (zeros(1, task.steps, n, LANES) for n in (inputs, bases, nu))
-        carries = [zeros(1, task.steps, size, LANES) for _ in range(len(rows) + 1)]
-        d_seen, level, d_raw, d_carry = (zeros(n, LANES) for n in (inputs, bases, nu, size))
+        outline, (hidden, bias, output), (stage, rows) = (
+            model.outline,
+            self._layers,
+            rk4_stage(model),
+        )
+        (bases, width), nu, size = hidden.shape, len(output), stage.size1_in(0)
+        k, rows = _kernels(outline, stage), to_lanes(rows[None], np.float32)[0]
+        inputs, active, raw = (zeros(1, outline.steps, n, LANES) for n in (width, bases, nu))
+        carries = [zeros(1, outline.steps, size, LANES) for _ in range(len(rows) + 1)]
+        d_inputs, level, d_raw, d_carry = (zeros(n, LANES) for n in (width, bases, nu, size))
         x, d_x, noise = self._states[:, :-1], self._d_state, self._noise
         stages = [[carry, self._weights, row] for carry, row in zip(carries, rows, strict=False)]
         forward: Calls = [
-            (k["sense"], [x, noise, seen]),
-            (dense.forward(inputs, bases, False), [hidden, bias, seen, level]),
+            (k["sense"], [x, noise, inputs]),
+            (dense.forward(width, bases, False), [hidden, bias, inputs, level]),
             (k["exp"], [level, active]),
             (dense.forward(bases, nu, False), [output, zeros(nu), active, raw]),
             (k["begin"], [x, raw, carries[0], self._loss]),
-            *((k["stage"], [*given, carries[i + 1]]) for i, given in enumerate(stages)),
+            *((k["stage"], [*arrays, carries[i + 1]]) for i, arrays in enumerate(stages)),
             (k["end"], [carries[-1], noise, self._states[:, 1:]]),
         ]
         backward: Calls = [
             (k["d_end"], [d_x, d_carry]),
-            *((k["d_stage"], [*given, d_carry, d_carry]) for given in reversed(stages)),
+            *((k["d_stage"], [*arrays, d_carry, d_carry]) for arrays in reversed(stages)),
             (k["d_begin"], [x, raw, d_carry, d_x, d_raw]),
             (dense.backward(bases, nu, False), [output, active, d_raw, level, *self._sums[2:]]),
             (k["d_exp"], [active, level, level]),
-            (dense.backward(inputs, bases, False), [hidden, seen, level, d_seen, *self._sums[:2]]),
-            (k["d_sense"], [x, noise, d_seen, d_x, d_x]),
+            (
+                dense.backward(width, bases, False),
+                [hidden, inputs, level, d_inputs, *self._sums[:2]],
+            ),
+            (k["d_sense"], [x, noise, d_inputs, d_x, d_x]),
         ]
         return forward, backward
 
 
-def _kernels(task: Task, stage: ca.Function) -> dict[str, Kernel]:
+def _kernels(outline: Outline, stage: ca.Function) -> dict[str, Kernel]:
     """What lies around the policy's two matrix products."""
-    nx, bases, (carry, weights, row) = len(task.states), task.settings.bases, stage.sx_in()
-    x, noise, raw = ca.SX.sym("x", nx), ca.SX.sym("n", 2 * nx), ca.SX.sym("o", len(task.commands))
-    features, unit = task.symbolic_features(x + noise[:nx]), ca.tanh(raw)
-    seen, begun = ca.vertcat(features, features**2), ca.vertcat(x, x, x, unit)
+    nx, bases, (carry, weights, row) = len(outline.states), outline.settings.bases, stage.sx_in()
+    x, noise, raw = (
+        ca.SX.sym("x", nx),
+        ca.SX.sym("n", 2 * nx),
+        ca.SX.sym("o", len(outline.commands)),
+    )
+    features, action = outline.symbolic_features(x + noise[:nx]), ca.tanh(raw)
+    inputs, begun = ca.vertcat(features, features**2), ca.vertcat(x, x, x, action)
     level, staged = ca.SX.sym("a", bases), stage(carry, weights, row)
-    d_x, d_seen, d_level, d_carry = (ca.SX.sym("d", v.numel()) for v in (x, seen, level, carry))
+    d_x, d_inputs, d_level, d_carry = (ca.SX.sym("d", v.numel()) for v in (x, inputs, level, carry))
 
-    away = ca.sumsqr(task.distance.numpy() @ (task.symbolic_features(x) - task.goal.numpy()))
-    reward = ca.exp(-away / 2) * (1 - _EFFORT * ca.sumsqr(unit) / unit.numel())
-    loss = 1 - reward + 1e-4 * ca.sumsqr(raw)
-    loss += ca.tanh(3 * ca.sum1(task.excess(x, unit)))
+    away = ca.sumsqr(
+        outline.distance.numpy() @ (outline.symbolic_features(x) - outline.goal.numpy())
+    )
+    reward = ca.exp(-away / 2) * (1 - _EFFORT * ca.sumsqr(action) / action.numel())
+    loss = 1 - reward + _SATURATION * ca.sumsqr(raw)
+    loss += ca.tanh(_LIMIT_SLOPE * ca.sum1(outline.excess(x, action)))
     d_begun = [ca.gradient(loss + ca.dot(d_carry, begun), v) for v in (x, raw)]
 
     # Chaos makes some particles' gradients explode, and they would drown the rest.
-    whole = d_x + ca.gradient(ca.dot(d_seen, seen), x)
-    shortened = whole * ca.fmin(1, _STEEPEST * task.steps / ca.norm_2(whole * task.scales))
+    whole = d_x + ca.gradient(ca.dot(d_inputs, inputs), x)
+    shortened = whole * ca.fmin(1, _STEEPEST * outline.steps / ca.norm_2(whole * outline.scales))
     graphs = {
-        "sense": ([x, noise], [seen]),
+        "sense": ([x, noise], [inputs]),
         "exp": ([level], [ca.exp(level)]),
         "begin": ([x, raw], [begun, loss]),
         "stage": ([carry, weights, row], [staged]),
@@ -137,7 +152,7 @@ def _kernels(task: Task, stage: ca.Function) -> dict[str, Kernel]:
         "d_stage": ([carry, weights, row, d_carry], [ca.gradient(ca.dot(d_carry, staged), carry)]),
         "d_begin": ([x, raw, d_carry], [_finite(gradient) for gradient in d_begun]),
         "d_exp": ([level, d_level], [level * d_level]),
-        "d_sense": ([x, noise, d_seen, d_x], [_finite(shortened)]),
+        "d_sense": ([x, noise, d_inputs, d_x], [_finite(shortened)]),
     }
     return {name: compile_function(function(*graph), np.float32) for name, graph in graphs.items()}
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from doi_train.network.optimiser import Optimiser
-from doi_train.pilco.task import Task
+from doi_train.pilco.outline import Outline
 
 _BATCH = 256
 _BLIND = 15.0  # a log length so great that its feature does not count
@@ -28,26 +28,28 @@ class RadialPolicy:
         return cls(*(copy.requires_grad_() for copy in copies))
 
     @classmethod
-    def random(cls, task: Task, states: np.ndarray, rng: np.random.Generator) -> "RadialPolicy":
+    def random(
+        cls, outline: Outline, states: np.ndarray, rng: np.random.Generator
+    ) -> "RadialPolicy":
         """Small weights, and centres near some of the `states`."""
-        bases = task.settings.bases
-        centres = task.features(torch.from_numpy(states[rng.choice(len(states), bases)])).numpy()
+        bases = outline.settings.bases
+        centres = outline.features(torch.from_numpy(states[rng.choice(len(states), bases)])).numpy()
         centres = rng.normal(centres, 0.3)
-        weights = rng.normal(0, 0.1, (len(task.commands), bases))
-        return cls.of(centres, np.where(task.observed, 0, _BLIND), weights)
+        weights = rng.normal(0, 0.1, (len(outline.commands), bases))
+        return cls.of(centres, np.where(outline.observed, 0, _BLIND), weights)
 
     @classmethod
     def imitating(
         cls,
-        task: Task,
+        outline: Outline,
         states: np.ndarray,
-        units: np.ndarray,
+        actions: np.ndarray,
         rng: np.random.Generator,
         updates: int,
     ) -> "RadialPolicy":
-        """Fitted to the commands `units` at `states`: by least squares, then by descent."""
-        policy, labels = cls.random(task, states, rng), torch.from_numpy(units).float()
-        features = task.features(torch.from_numpy(states)).float()
+        """Fitted to the commands `actions` at `states`: by least squares, then by descent."""
+        policy, labels = cls.random(outline, states, rng), torch.from_numpy(actions).float()
+        features = outline.features(torch.from_numpy(states)).float()
         with torch.no_grad():
             design = policy.activations(features).double()
             ridge = 1e-5 * len(design) * torch.eye(design.shape[1])

@@ -1,11 +1,13 @@
 """Sparse Bayesian regression: the few basis functions of a kernel that the data pay for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
 _MOST = 120  # basis functions for one output, which bounds the time of a rollout
+_LEAST_GAIN = 1e-3  # in log evidence
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Posterior:
 
 
 def select(
-    design: Tensor, targets: Tensor, noise: Tensor, prices: Tensor, chosen: list[int]
+    design: Tensor, targets: Tensor, noise: Tensor, prices: Tensor, chosen: Sequence[int]
 ) -> Posterior:
     """Add and drop columns, starting from `chosen`, while the log evidence less `prices` grows.
 
@@ -40,11 +42,11 @@ def select(
         if len(chosen) >= _MOST:
             gains[:] = 0
         gains[chosen] = prices[chosen] - (mean.square() / variance + variance.log()) / 2
-        if chosen and gains[chosen].max() > 1e-3:
+        if chosen and gains[chosen].max() > _LEAST_GAIN:
             best = chosen[int(gains[chosen].argmax())]
         else:
             best = int(gains.argmax())
-        if gains[best] <= 1e-3 or not remaining:
+        if gains[best] <= _LEAST_GAIN or not remaining:
             break
         if best in chosen:
             gram = gram[[k for k, column in enumerate(chosen) if column != best]]

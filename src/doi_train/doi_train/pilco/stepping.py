@@ -22,7 +22,7 @@ def rk4_stage(model: SparseModel) -> tuple[ca.Function, np.ndarray]:
 
     The carry is (start, sum, probe, command). It begins as (x, x, x, u) and ends with the next x.
     """
-    derivative, dt = model.derivative(), model.task.dt
+    derivative, dt = model.derivative(), model.outline.dt
     x, u, weights = derivative.sx_in()
     start, total, row = ca.SX.sym("s", x.numel()), ca.SX.sym("t", x.numel()), ca.SX.sym("r", 3)
     slope = derivative(x, u, weights)
@@ -39,7 +39,10 @@ class Stepper:
 
     def __init__(self, model: SparseModel) -> None:
         self.model, (stage, rows) = model, rk4_stage(model)
-        x, u = ca.SX.sym("x", len(model.task.states)), ca.SX.sym("u", len(model.task.commands))
+        x, u = (
+            ca.SX.sym("x", len(model.outline.states)),
+            ca.SX.sym("u", len(model.outline.commands)),
+        )
         carry = stage.sx_in(0)
         graphs = (
             function([x, u], [ca.vertcat(x, x, x, u)]),
@@ -50,24 +53,24 @@ class Stepper:
         self._rows = to_lanes(rows[None])[0]
 
     def __call__(
-        self, starts: np.ndarray, units: np.ndarray, weights: np.ndarray | None = None
+        self, starts: np.ndarray, actions: np.ndarray, weights: np.ndarray | None = None
     ) -> np.ndarray:
-        """States (n, steps + 1, states) under `units` (n, steps, commands).
+        """States (n, steps + 1, states) under `actions` (n, steps, commands).
 
         `weights` has a row of `model.sample` for each rollout. By default all use the mean.
         """
-        n, steps, _ = units.shape
+        n, steps, _ = actions.shape
         models = to_lanes(self.model.mean[None])[0] if weights is None else to_lanes(weights)
         states = lane_zeros(n, steps + 1, starts.shape[1])
         states[:, 0], carry = to_lanes(starts), lane_zeros(n, self._stage.shapes[0][0])
-        calls = [(self._begin, [states[:, :-1], to_lanes(units), carry])]
+        calls = [(self._begin, [states[:, :-1], to_lanes(actions), carry])]
         calls += [(self._stage, [carry, models, row, carry]) for row in self._rows]
         Program([*calls, (self._end, [carry, states[:, 1:]])], len(states), steps)()
         return from_lanes(states, n)
 
-    def linearise(self, states: np.ndarray, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def linearise(self, states: np.ndarray, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A and B of the mean's step at each row, by finite differences."""
-        points, nx, h = np.hstack([states, units]), states.shape[1], 1e-6
+        points, nx, h = np.hstack([states, actions]), states.shape[1], 1e-6
         size = points.shape[1]
         moved = (points[:, None] + h * np.eye(size + 1, size)).reshape(-1, size)
         ends = self(moved[:, :nx], moved[:, None, nx:])[:, 1].reshape(len(points), size + 1, nx)

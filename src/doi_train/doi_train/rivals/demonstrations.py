@@ -62,15 +62,19 @@ def _imitate(
             noise = rng.multivariate_normal(np.zeros(nu), covariance, (_EPISODES, plant.steps))
             rollouts = Rollouts(driver.architecture)
             carries = rollouts.record(driver.weights, episodes.arguments(Prices()), noise).carries
-            given = imitation.label(episodes, carries, driver.architecture.memory_size, labeller)[1]
-            gathered += zip(given, np.hstack([episodes.parameters, episodes.knobs]), strict=True)
+            labelled = imitation.label(
+                episodes, carries, driver.architecture.memory_size, labeller
+            )[1]
+            gathered += zip(labelled, np.hstack([episodes.parameters, episodes.knobs]), strict=True)
         drawn = [gathered[row] for row in rng.integers(len(gathered), size=_EPISODES)]
-        given, constants = map(np.array, zip(*drawn, strict=True))
+        labelled, constants = map(np.array, zip(*drawn, strict=True))
         blank = np.zeros((_EPISODES, shape.memory_size))
-        memories = recalling.run(blank, to_lanes(given, np.float32), constants, keep_all=True)[1]
-        imitation.learn(training, optimiser, memories, given, constants, rng)
+        memories = recalling.run(blank, to_lanes(labelled, np.float32), constants, keep_all=True)[1]
+        imitation.learn(training, optimiser, memories, labelled, constants, rng)
         if method == "dart" and (epoch + 1) % _EPOCHS_A_ROUND == 0:
-            covariance = _AMPLIFIED**2 * _error_covariance(student, memories, given, constants, rng)
+            covariance = _AMPLIFIED**2 * _error_covariance(
+                student, memories, labelled, constants, rng
+            )
         progress(1)
     return student
 
@@ -78,15 +82,15 @@ def _imitate(
 def _error_covariance(
     student: Network,
     memories: np.ndarray,
-    given: np.ndarray,
+    labelled: np.ndarray,
     constants: np.ndarray,
     rng: np.random.Generator,
 ) -> np.ndarray:
     """The Gaussian under which the student's errors are likeliest, in scaled commands."""
     plant = student.architecture.plant
     nx, nu = len(plant.states), len(plant.commands)
-    rows, steps = rng.choice(np.argwhere(given[..., -1] > 0), _ERROR_POINTS).T
-    points, knobs = given[rows, steps], constants[rows, len(plant.parameters) :]
+    rows, steps = rng.choice(np.argwhere(labelled[..., -1] > 0), _ERROR_POINTS).T
+    points, knobs = labelled[rows, steps], constants[rows, len(plant.parameters) :]
     commands = export(student).run(points[:, :nx], memories[rows, steps], knobs)[0]
     middle, half = student.architecture.command_scale
     errors = np.nan_to_num((commands - middle) / half - points[:, nx + nu : -1])

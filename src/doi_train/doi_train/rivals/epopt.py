@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from doi_core.metrics import of_states
-from doi_core.variables import nominal
+from doi_core.metrics import of_states, resting_cost
 from doi_train.network.model import Architecture, Network
 from doi_train.network.optimiser import Optimiser, forward
-from doi_train.rivals.parts import Part, State, in_parts, is_quick
+from doi_train.rivals.parts import Arrays, Part, in_parts, is_quick
 from doi_train.rivals.rollouts import Rollouts, plain_prices
 from doi_train.training.episodes import Episodes
 from doi_train.training.pipeline import Trainer
@@ -26,6 +25,7 @@ class Epopt:
     clip: float = 0.2
     deviations: tuple[float, float] = (0.3, 0.05)  # of the scaled commands, first and last
     rates: tuple[float, float] = (1e-2, 3e-4)
+    critic_rates: tuple[float, float] = (1e-2, 2e-3)
     updates: int = 6  # in an epoch, of each network
     batch: int = 2048
 
@@ -41,16 +41,16 @@ def advantages(costs: np.ndarray, values: np.ndarray, discount: float, trace: fl
 def epopt(trainer: Trainer) -> Network:
     """A static policy. Its critic also knows the time left."""
     plant = trainer.plant
-    settings = Epopt(60, 64, batch=512) if is_quick(trainer) else Epopt()
+    settings = Epopt(epochs=60, episodes=64, batch=512) if is_quick(trainer) else Epopt()
     policy = trainer.random(Architecture(plant, (32, 32)))
     critic = [array.copy() for array in policy.weights]
     critic[0] = np.pad(critic[0], ((0, 0), (0, 1)))
     critic[-2:] = critic[-2][:1], critic[-1][:1]
 
-    def advance(state: State, part: Part) -> State:
-        weights, values = state[: len(critic)], state[len(critic) :]
+    def advance(checkpoint: Arrays, part: Part) -> Arrays:
+        weights, values = checkpoint[: len(critic)], checkpoint[len(critic) :]
         _Learner(replace(policy, weights=weights), values, settings, part).run()
-        return state
+        return checkpoint
 
     return in_parts(trainer, "epopt", settings, policy, critic, settings.epochs, advance)
 
@@ -58,7 +58,7 @@ def epopt(trainer: Trainer) -> Network:
 class _Learner:
     """Changes the weights of `policy` and `critic` in place."""
 
-    def __init__(self, policy: Network, critic: State, settings: Epopt, part: Part) -> None:
+    def __init__(self, policy: Network, critic: Arrays, settings: Epopt, part: Part) -> None:
         self._network, self._settings, self._part = policy, settings, part
         self._plant = plant = policy.architecture.plant
         self._episodes = Episodes(policy, settings.episodes, part.rng)
@@ -69,8 +69,8 @@ class _Learner:
         )
         updates = part.count * settings.updates
         self._policy_steps = Optimiser(policy.weights, part.falling(*settings.rates), updates)
-        self._critic_steps = Optimiser(critic, part.falling(1e-2, 2e-3), updates)
-        self._floor = float(plant.nominal_cost(0, 0, nominal(plant.knobs, 1).T))
+        self._critic_steps = Optimiser(critic, part.falling(*settings.critic_rates), updates)
+        self._floor = resting_cost(plant, np.zeros(len(plant.commands)))
 
     def run(self) -> None:
         part, settings = self._part, self._settings
@@ -91,9 +91,9 @@ class _Learner:
         finite = np.isfinite(run.losses).all(axis=1) & np.isfinite(run.inputs).all(axis=(1, 2))
         failed = of_states(plant, plant.failed, run.carries[:, :-1, :nx].reshape(-1, nx)) != 0
         left = np.tile(np.linspace(1, -1, steps, dtype=np.float32), n)
-        seen = torch.from_numpy(np.column_stack([run.inputs.reshape(n * steps, -1), left]))
+        inputs = torch.from_numpy(np.column_stack([run.inputs.reshape(n * steps, -1), left]))
         with torch.no_grad():
-            values = forward(self._critic, seen).numpy().reshape(n, steps)
+            values = forward(self._critic, inputs).numpy().reshape(n, steps)
         costs = run.losses - self._floor
         if failed.any():  # a failed plant stands still, so its value needs no guessing
             returns = advantages(costs, np.zeros_like(costs), settings.discount, 1)
@@ -101,7 +101,7 @@ class _Learner:
         excess = advantages(costs, values, settings.discount, settings.trace)
         batches = self._batches(np.repeat(finite, steps) & ~failed)
         self._fit_critic(
-            seen[torch.from_numpy(batches)], torch.from_numpy((values + excess).ravel()[batches])
+            inputs[torch.from_numpy(batches)], torch.from_numpy((values + excess).ravel()[batches])
         )
 
         totals = np.where(finite, costs.sum(axis=1), -np.inf)
@@ -112,7 +112,7 @@ class _Learner:
         for rows in self._batches(np.repeat(worst, steps) & ~failed):
             worse = torch.from_numpy(excess.ravel()[rows])
             worse = (worse - worse.mean()) / (worse.std() + 1e-8)
-            now = taken[rows] - forward(self._policy, seen[rows, :-1])
+            now = taken[rows] - forward(self._policy, inputs[rows, :-1])
             odds = ((before[rows] ** 2 - now**2).sum(dim=1) / (2 * deviation**2)).clamp(max=5).exp()
             held = odds.clamp(1 - settings.clip, 1 + settings.clip)
             loss = torch.maximum(odds * worse, held * worse).mean()
@@ -126,12 +126,12 @@ class _Learner:
         matrix, bias = (weights.detach() for weights in self._critic[-2:])
         matrix /= spread
         bias.sub_(mean).div_(spread)
-        for seen, wanted in zip(inputs, (targets - mean) / spread, strict=True):
-            loss = (forward(self._critic, seen)[:, 0] - wanted).square().mean()
+        for batch, wanted in zip(inputs, (targets - mean) / spread, strict=True):
+            loss = (forward(self._critic, batch)[:, 0] - wanted).square().mean()
             self._critic_steps.step(torch.autograd.grad(loss, self._critic))
         matrix *= spread
         bias.mul_(spread).add_(mean)
 
     def _batches(self, usable: np.ndarray) -> np.ndarray:
-        size = self._settings.updates * bool(usable.any()), self._settings.batch
-        return self._part.rng.choice(np.flatnonzero(usable), size)
+        count = self._settings.updates if usable.any() else 0
+        return self._part.rng.choice(np.flatnonzero(usable), (count, self._settings.batch))

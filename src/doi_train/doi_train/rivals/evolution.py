@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from doi_train.network.model import Architecture, Network
 from doi_train.network.optimiser import Optimiser
-from doi_train.rivals.parts import Part, State, in_parts, is_quick
+from doi_train.rivals.parts import Arrays, Part, in_parts, is_quick
 from doi_train.rivals.rollouts import Rollouts, plain_prices
 from doi_train.training.episodes import Episodes
 from doi_train.training.pipeline import Trainer
@@ -26,8 +26,9 @@ class Evolution:
     rates: tuple[float, float] = (0.06, 0.005)  # first and last, of the mirrored strategy
 
 
-MIRRORED, CMA = Evolution(8000, 96, 16), Evolution(2500, 96, 32)
-QUICK = Evolution(160, 32, 16)
+MIRRORED = Evolution(generations=8000, population=96, episodes=16)
+CMA = Evolution(generations=2500, population=96, episodes=32)
+QUICK = Evolution(generations=160, population=32, episodes=16)
 
 
 class _Fitness:
@@ -44,7 +45,7 @@ class _Fitness:
         losses = self._rollouts.losses(self.weights(candidates), episodes)
         return np.nan_to_num(losses, nan=1e30, posinf=1e30).mean(axis=1)
 
-    def weights(self, flat: np.ndarray) -> State:
+    def weights(self, flat: np.ndarray) -> Arrays:
         """(..., weight count) -> matrices and biases, each (..., *its shape)."""
         pieces = np.split(flat, np.cumsum([w.size for w in self._like])[:-1], axis=-1)
         return [
@@ -57,7 +58,7 @@ def mirrored(trainer: Trainer) -> Network:
     """Algorithm 3, with ranks in place of losses, and the other stages' optimiser for its step."""
     settings, network = QUICK if is_quick(trainer) else MIRRORED, _small_network(trainer)
 
-    def advance(weights: State, part: Part) -> State:
+    def advance(weights: Arrays, part: Part) -> Arrays:
         fitness = _Fitness(network, settings.episodes, part.rng)
         optimiser = Optimiser(weights, part.falling(*settings.rates), part.count)
         for deviation in np.geomspace(*part.falling(*settings.deviations), part.count):
@@ -80,9 +81,9 @@ def cma_es(trainer: Trainer) -> Network:
     settings, network = QUICK if is_quick(trainer) else CMA, _small_network(trainer)
     size = network.weight_count
 
-    def advance(state: State, part: Part) -> State:
+    def advance(checkpoint: Arrays, part: Part) -> Arrays:
         fitness = _Fitness(network, settings.episodes, part.rng)
-        mean, axes = _flat(state[:-1]), state[-1]
+        mean, axes = _flat(checkpoint[:-1]), checkpoint[-1]
         options = {
             "popsize": settings.population,
             "randn": lambda *shape: part.rng.standard_normal(shape),
@@ -108,5 +109,5 @@ def _small_network(trainer: Trainer) -> Network:
     return trainer.random(replace(Architecture.student(trainer.plant), hidden=(16, 12), cells=4))
 
 
-def _flat(weights: State) -> np.ndarray:
+def _flat(weights: Arrays) -> np.ndarray:
     return np.concatenate([array.ravel() for array in weights], dtype=float)

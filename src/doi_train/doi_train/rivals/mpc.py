@@ -81,7 +81,7 @@ class Mpc:
     def _first(self, cases: Cases) -> Solutions:
         """The best of several solves, since later steps stay in this one's local optimum."""
         model, n, rng = self._model, len(cases), np.random.default_rng(0)
-        idle = np.tile(np.clip(0, *model.command_bounds), (n, model.steps, 1))
+        idle = np.tile(model.idle_command, (n, model.steps, 1))
         guesses = [self._open_loop(cases.starts, idle)]
         guesses += [guess(model, cases, None, np.full(n, variant), rng) for variant in _VARIANTS]
         states, commands = map(np.concatenate, zip(*guesses, strict=True))
@@ -98,17 +98,18 @@ class Mpc:
 
     def _open_loop(self, starts: np.ndarray, commands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         (n, steps, nu), nx = commands.shape, starts.shape[1]
-        unused = np.zeros((n, steps, nx)), np.zeros((n, steps, nu * nx))
-        return self._rollout(starts, unused[0], commands, unused[1])
+        return self._rollout(
+            starts, np.zeros((n, steps, nx)), commands, np.zeros((n, steps, nu * nx))
+        )
 
     def _rollout(
         self, starts: np.ndarray, states: np.ndarray, commands: np.ndarray, gains: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """States and commands of the model under a plan's feedback."""
         n, steps, nx = states.shape
-        visited, given = lane_zeros(n, steps + 1, nx), lane_zeros(n, *commands.shape[1:])
+        visited, applied = lane_zeros(n, steps + 1, nx), lane_zeros(n, *commands.shape[1:])
         visited[:, 0] = to_lanes(starts)
         plan = map(to_lanes, (states, commands, gains, self._model.nominal_parameters(n)))
-        arrays = [visited[:, :-1], *plan, visited[:, 1:], given]
+        arrays = [visited[:, :-1], *plan, visited[:, 1:], applied]
         Program([(self._follow, arrays)], len(visited), steps)()
-        return from_lanes(visited, n), from_lanes(given, n)
+        return from_lanes(visited, n), from_lanes(applied, n)

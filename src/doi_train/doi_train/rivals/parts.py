@@ -13,8 +13,8 @@ from doi_train.training.refine import validate
 from doi_train.training.run_folder import Record
 from doi_train.training.settings import Settings
 
-State = list[np.ndarray]
-"""The policy's weights, then whatever else the method carries from part to part."""
+Arrays = list[np.ndarray]
+"""As a checkpoint: the policy's weights, then whatever else goes from part to part."""
 
 
 @dataclass(frozen=True)
@@ -42,27 +42,29 @@ def in_parts(
     name: str,
     settings: object,
     network: Network,
-    extras: State,
+    extras: Arrays,
     iterations: int,
-    advance: Callable[[State, Part], State],
+    advance: Callable[[Arrays, Part], Arrays],
 ) -> Network:
     """The best validated network that `advance` makes of `network`, in ten parts or a quick two."""
     parts = 2 if is_quick(trainer) else 10
     episodes, size = trainer.settings.validation_episodes, len(network.weights)
-    state, best = [*network.weights, *extras], None
+    checkpoint, best = [*network.weights, *extras], None
 
     def work(
         first: int, count: int, rng: np.random.Generator, progress: Progress, record: Record
-    ) -> State:
-        after = advance([a.copy() for a in state], Part(first, count, iterations, rng, progress))
+    ) -> Arrays:
+        after = advance(
+            [a.copy() for a in checkpoint], Part(first, count, iterations, rng, progress)
+        )
         record.cost, record.score = validate(replace(network, weights=after[:size]), episodes)
         return after
 
     key = settings, iterations, parts, episodes, network.architecture.sizes
     for index, rows in enumerate(np.array_split(np.arange(iterations), parts), 1):
         job = partial(work, int(rows[0]), len(rows))
-        state = trainer.folder.stage(f"{name}-{index}", key, len(rows), job)
-        latest = Candidate(replace(network, weights=state[:size]), trainer.folder.records[-1])
+        checkpoint = trainer.folder.stage(f"{name}-{index}", key, len(rows), job)
+        latest = Candidate(replace(network, weights=checkpoint[:size]), trainer.folder.records[-1])
         best = latest.unless_worse_than(best)
     assert best is not None
     return best.network

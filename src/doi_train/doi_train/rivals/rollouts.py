@@ -50,9 +50,9 @@ class Rollouts:
             weights, n = [np.ascontiguousarray(w[rows], np.float32) for w in population], len(rows)
             carry, loss = zeros(n, *starts.shape[1:]), zeros(n, self._steps, 1, LANES)
             layers, sums = [zeros(size, LANES) for size in self._sizes], []
-            for start, given, constant in zip(starts, episodes[1], constants, strict=True):
+            for start, draws, constant in zip(starts, episodes[1], constants, strict=True):
                 carry[...] = start
-                now = [carry, np.broadcast_to(given, (n, *given.shape)), constant]
+                now = [carry, np.broadcast_to(draws, (n, *draws.shape)), constant]
                 step = self._step, [*now, layers[-1], carry, loss]
                 Program([*self._network(weights, now, layers), step], n, self._steps)()
                 sums.append(loss.sum(axis=(1, 2), dtype=float))

@@ -39,7 +39,7 @@ def literal(number: float) -> str:
     return f"{single!s}f"
 
 
-class Program:
+class CFunction:
     """Collects the constant tables and the statements of one C function."""
 
     def __init__(self) -> None:

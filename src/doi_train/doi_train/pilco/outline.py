@@ -15,7 +15,7 @@ from doi_core.variables import Command, State
 
 
 @dataclass(frozen=True)
-class Settings:
+class PilcoSettings:
     """The cost is 1 - exp(-d² / 2 `width`²). Each row of `distance` is one component of d, as
     weights of the features; by default d is all features, with states divided by their scale.
 
@@ -30,7 +30,7 @@ class Settings:
     updates: int = 3000
 
     @classmethod
-    def of(cls, plant: Plant, quick: bool = False) -> "Settings":
+    def of(cls, plant: Plant, quick: bool = False) -> "PilcoSettings":
         """`quick` learns roughly from the random trial alone."""
         settings = PRESETS.get(plant.name, cls())
         return replace(settings, updates=24, experience=0.0) if quick else settings
@@ -46,15 +46,15 @@ def _tip(*lengths: float) -> tuple[Mapping[str, float], ...]:
 
 
 PRESETS = {
-    "pilco-cart-pole": Settings(10, 0.25, _tip(0.5), experience=16.0),
-    "pilco-double-pendulum": Settings(200, 0.5, _tip(0.6, 0.6), experience=40.0),
-    "double-pendulum": Settings(200, 0.5, _tip(0.6, 0.6), experience=40.0),
+    "pilco-cart-pole": PilcoSettings(10, 0.25, _tip(0.5), experience=16.0),
+    "pilco-double-pendulum": PilcoSettings(200, 0.5, _tip(0.6, 0.6), experience=40.0),
+    "double-pendulum": PilcoSettings(200, 0.5, _tip(0.6, 0.6), experience=40.0),
 }
 
 
 @dataclass(frozen=True)
-class Task:
-    """`excess` maps a state and a unit command to how far they break each of the plant's limits."""
+class Outline:
+    """`excess` maps a state and an action to how far they break each of the plant's limits."""
 
     states: tuple[State, ...]
     commands: tuple[Command, ...]
@@ -62,17 +62,18 @@ class Task:
     steps: int
     starts: Sampler
     excess: ca.Function
-    settings: Settings
+    settings: PilcoSettings
 
     @classmethod
-    def of(cls, plant: Plant, settings: Settings | None = None) -> "Task":
+    def of(cls, plant: Plant, settings: PilcoSettings | None = None) -> "Outline":
         x, u, _, _ = plant.symbols()
         low, high = plant.command_bounds
         command, values = low + (high - low) * (u + 1) / 2, plant.nominal_parameters()[0]
         excess = function([x, u], [ca.fmax(plant.stage_constraints(x, command, values), 0)])
-        settings = settings or Settings.of(plant)
-        sizes = plant.states, plant.commands, plant.dt, plant.steps
-        return cls(*sizes, plant.starts, excess, settings)
+        settings = settings or PilcoSettings.of(plant)
+        return cls(
+            plant.states, plant.commands, plant.dt, plant.steps, plant.starts, excess, settings
+        )
 
     @cached_property
     def angles(self) -> list[int]:
@@ -93,7 +94,7 @@ class Task:
 
     @cached_property
     def command_scale(self) -> tuple[np.ndarray, np.ndarray]:
-        """A command is middle + half * unit. Models and policies work with units, in [-1, 1]."""
+        """A command is middle + half * action. Models and policies take actions, in [-1, 1]."""
         low, high = np.array([(command.low, command.high) for command in self.commands]).T
         return (low + high) / 2, (high - low) / 2
 
@@ -127,11 +128,11 @@ class Task:
         away = (self.features(states) - self.goal) @ self.distance.T
         return 1 - torch.exp(-away.square().sum(-1) / 2)
 
-    def excesses(self, states: np.ndarray, units: np.ndarray) -> np.ndarray:
+    def excesses(self, states: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """By how much each step breaks each limit, (..., limits)."""
         if not self.excess.size1_out(0):
             return states[..., :0]
-        rows = (array.reshape(-1, array.shape[-1]) for array in (states, units))
+        rows = (array.reshape(-1, array.shape[-1]) for array in (states, actions))
         return evaluate(compile_function(self.excess), *rows)[0].reshape(*states.shape[:-1], -1)
 
 
@@ -140,11 +141,11 @@ class Trial:
     """Measured states (steps + 1, states) and the commands between them, in [-1, 1]."""
 
     states: np.ndarray
-    units: np.ndarray
+    actions: np.ndarray
 
 
 def transitions(trials: Sequence[Trial]) -> tuple[Tensor, Tensor, Tensor]:
     """States, commands and next states of all steps."""
-    parts = zip(*((t.states[:-1], t.units, t.states[1:]) for t in trials), strict=True)
-    before, units, after = (torch.from_numpy(np.concatenate(part)) for part in parts)
-    return before, units, after
+    parts = zip(*((t.states[:-1], t.actions, t.states[1:]) for t in trials), strict=True)
+    before, actions, after = (torch.from_numpy(np.concatenate(part)) for part in parts)
+    return before, actions, after
