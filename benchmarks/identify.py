@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from doi_core.lqr.robot import RobotLqr
 from doi_core.plants import load_plant
 from doi_core.simulation.mujoco_simulator import MujocoSimulator
 from doi_core.simulation.simulator import Simulator
@@ -15,6 +14,7 @@ from doi_train.identify.logs import make_log
 from doi_train.identify.predictor import Predictor
 from doi_train.identify.unknowns import UNKNOWNS
 from doi_train.identify.validation import split
+from mip_robot.control.lqr import RobotLqr
 
 EXAMPLES = sorted(map(str, (Path(__file__).parents[1] / "examples/robots").glob("*.yaml")))
 STEPS = 6000

@@ -23,13 +23,13 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.qos import QoSProfile
 from tqdm import trange
 
-from doi_core.guidance.course import TARGETS
-from doi_core.robot.frames import Pose
 from doi_msgs.msg import Command, State
 from doi_ros import topics
 from doi_ros.inbox import Inbox
 from doi_ros.poses import stamped
 from doi_ros.running import run_in_real_time
+from mip_robot.control.course import TARGETS
+from mip_robot.state import Pose
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "ros"))
 from figures import follow

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from doi_core.robot.frames import Pose
+from mip_robot.state import Pose
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "ros"))
 from driving import Ride

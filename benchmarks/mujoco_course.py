@@ -4,12 +4,12 @@ import argparse
 
 import numpy as np
 
-from doi_core.controllers import load_controller
-from doi_core.guidance.course import COURSE, SECONDS_EACH, TARGETS
 from doi_core.plants import load_plant
-from doi_core.robot.frames import to_goal_frame
 from doi_core.simulation.mujoco_simulator import MujocoSimulator
 from doi_core.simulation.simulator import Simulator
+from mip_robot.control.controllers import load_controller
+from mip_robot.control.course import COURSE, SECONDS_EACH, TARGETS
+from mip_robot.state import to_goal_frame
 
 
 def errors_at_targets(plant, controller, robots, simulator):

@@ -7,12 +7,12 @@ import numpy as np
 
 from doi_core import Policy, load_plant
 from doi_core.cases import Cases, read_cases
-from doi_core.guidance.course import COURSE, SECONDS_EACH
 from doi_core.metrics import stage_costs
-from doi_core.robot.frames import to_goal_frame
 from doi_core.simulation.simulator import Simulator
 from doi_train import train
 from doi_train.evaluation.runs import run_cases
+from mip_robot.control.course import COURSE, SECONDS_EACH
+from mip_robot.state import to_goal_frame
 
 CASES = Path(__file__).parents[1] / "examples" / "cases" / "mip-thesis.csv"
 PLANT = load_plant("mip")

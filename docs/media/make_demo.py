@@ -21,7 +21,7 @@ from tqdm import tqdm
 
 from doi_control.viewer.page import Page, status_line
 from doi_control.viewer.server import LocalServer
-from doi_core.robot.file import load_robot
+from mip_robot.description.file import load_robot
 
 sys.path.append(str(Path(__file__).parents[2] / "tests/viewer"))
 from browser import browser_context  # noqa: E402

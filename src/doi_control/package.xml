@@ -10,6 +10,7 @@
   <exec_depend>action_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>doi_core</exec_depend>
+  <exec_depend>mip_robot</exec_depend>
   <exec_depend>doi_msgs</exec_depend>
   <exec_depend>doi_ros</exec_depend>
   <exec_depend>doi_sim</exec_depend>

@@ -2,7 +2,7 @@
 <package format="3">
   <name>doi_core</name>
   <version>0.1.0</version>
-  <description>Plants, policies, goal logic and arming, without ROS.</description>
+  <description>Plants, simulators and policies, without ROS.</description>
   <maintainer email="maintainers@example.org">The DOI maintainers</maintainer>
   <license>Apache-2.0</license>
 

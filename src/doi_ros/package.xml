@@ -9,6 +9,7 @@
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>doi_core</exec_depend>
+  <exec_depend>mip_robot</exec_depend>
   <exec_depend>doi_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>nav_msgs</exec_depend>

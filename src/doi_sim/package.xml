@@ -9,6 +9,7 @@
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>doi_core</exec_depend>
+  <exec_depend>mip_robot</exec_depend>
   <exec_depend>doi_msgs</exec_depend>
   <exec_depend>doi_ros</exec_depend>
   <exec_depend>mip_hw_bridge</exec_depend>

@@ -9,6 +9,7 @@
   <!-- rosdep lacks keys for some libraries. setup/requirements/train.txt lists them all. -->
   <exec_depend>casadi-pip</exec_depend>
   <exec_depend>doi_core</exec_depend>
+  <exec_depend>mip_robot</exec_depend>
   <exec_depend>python3-filelock</exec_depend>
   <exec_depend>python3-gymnasium-pip</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>

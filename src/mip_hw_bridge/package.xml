@@ -8,6 +8,7 @@
 
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>doi_core</exec_depend>
+  <exec_depend>mip_robot</exec_depend>
   <exec_depend>doi_msgs</exec_depend>
   <exec_depend>doi_ros</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

@@ -11,9 +11,9 @@ from doi_core.constants import GRAVITY
 from doi_core.errors import InputError
 from doi_core.metrics import end_errors, stage_costs
 from doi_core.plants import load_plant
-from doi_core.plants.mip_dynamics import accelerations
-from doi_core.robot.parameters import THESIS, THESIS_CONSTANTS
 from doi_core.simulation.simulator import Simulator
+from mip_robot.model.dynamics import accelerations
+from mip_robot.model.parameters import THESIS, THESIS_CONSTANTS
 
 TABLE = THESIS_CONSTANTS | {parameter.name: parameter.nominal for parameter in THESIS}
 EFFECTS = "delay jitter drop_rate motor_lag dead_band pwm_step encoder_step gyro_step gyro_noise"

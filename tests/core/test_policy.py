@@ -76,7 +76,7 @@ def test_a_policy_stored_in_format_1_still_runs():
 
 def test_running_a_policy_imports_nothing_heavy():
     code = (
-        "import sys; from doi_core.controllers import load_controller;"
+        "import sys; from mip_robot.control.controllers import load_controller;"
         "c = load_controller(); c.step([[0] * 7], c.initial_memory(1));"
         "print(sorted({'torch', 'casadi', 'numba', 'llvmlite'} & set(sys.modules)))"
     )

@@ -2,11 +2,11 @@ import math
 
 import pytest
 
-from doi_core.controllers import load_controller
 from doi_core.errors import InputError
 from doi_core.plants import load_plant
-from doi_core.robot.file import EXAMPLE, load_robot
-from doi_core.robot.quantities import Measure
+from mip_robot.control.controllers import load_controller
+from mip_robot.description.file import EXAMPLE, load_robot
+from mip_robot.description.quantities import Measure
 
 LEAST = """\
 body: {mass: 1.2, height: 0.2}

@@ -3,12 +3,12 @@
 import numpy as np
 import yaml
 
-from doi_core.controllers import load_controller
-from doi_core.robot.arming import Arming, Limits
-from doi_core.robot.file import EXAMPLE, load_robot
-from doi_core.robot.frames import Pose, to_goal_frame
 from doi_sim.virtual_teensy.teensy import VirtualTeensy
 from mip_hw_bridge.bridge import Bridge, make_link
+from mip_robot.control.arming import Arming, Limits
+from mip_robot.control.controllers import load_controller
+from mip_robot.description.file import EXAMPLE, load_robot
+from mip_robot.state import Pose, to_goal_frame
 
 
 def robot_file(path, **sections):

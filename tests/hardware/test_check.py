@@ -7,9 +7,9 @@ import pytest
 import yaml
 from lockstep_rig import robot_file
 
-from doi_core.robot.frames import Pose
 from doi_sim.virtual_teensy.teensy import VirtualTeensy
 from mip_hw_bridge.check.command import main, run_check
+from mip_robot.state import Pose
 
 
 class Person:

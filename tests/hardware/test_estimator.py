@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from lockstep_rig import robot_file
 
-from doi_core.robot.file import load_robot
-from doi_core.robot.frames import Pose
-from doi_core.robot.wiring import Wiring
-from mip_hw_bridge.estimator.estimator import Estimator
+from mip_robot.description.file import load_robot
+from mip_robot.description.wiring import Wiring
+from mip_robot.estimation.estimator import Estimator
+from mip_robot.state import Pose
 
 AXES = [sign + axis for sign in "+-" for axis in "xyz"]
 UPRIGHT = (0.0, 0.0, 9.81)

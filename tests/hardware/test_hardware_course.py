@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pytest
 
-from doi_core.guidance.course import COURSE, SECONDS_EACH
-from doi_core.robot.frames import Pose
+from mip_robot.control.course import COURSE, SECONDS_EACH
+from mip_robot.state import Pose
 
 
 def drive(rig, goals):

@@ -6,10 +6,10 @@ import pytest
 from serial.tools import list_ports
 
 from doi_core.errors import InputError
-from doi_core.robot.file import load_robot
 from doi_sim.virtual_teensy.cable import Cable
 from mip_hw_bridge.bridge import make_link
 from mip_hw_bridge.port import Port
+from mip_robot.description.file import load_robot
 
 TEENSY = "16C0:0483"
 

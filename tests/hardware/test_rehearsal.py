@@ -13,9 +13,9 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import BatteryState, Imu, JointState
 
-from doi_core.robot.frames import Pose
 from doi_ros import topics
 from doi_ros.poses import stamped
+from mip_robot.state import Pose
 
 
 @pytest.fixture(params=["framed", "thesis"])

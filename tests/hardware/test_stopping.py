@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from lockstep_rig import robot_file
 
-from doi_core.robot.arming import Reason
-from doi_core.robot.frames import Pose
+from mip_robot.control.arming import Reason
+from mip_robot.state import Pose
 
 BOTH = ["framed", "thesis"]
 

@@ -8,13 +8,12 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from doi_core.robot.arming import Reason
-from doi_core.robot.file import load_robot
-from doi_core.robot.frames import Pose
-from mip_hw_bridge.driver import State
 from mip_hw_bridge.thesis.driver import ThesisDriver
 from mip_hw_bridge.thesis.frames import encode
 from mip_hw_bridge.thesis.odometry import ContinuousPose
+from mip_robot.control.arming import Reason
+from mip_robot.description.file import load_robot
+from mip_robot.state import Pose, RobotState
 
 STATE = struct.pack("<7f", 0, 0, 0, 0.125, 0, 0, 0)
 
@@ -71,13 +70,13 @@ def test_odometry_carries_on_when_the_firmware_zeroes_its_pose(make_rig, monkeyp
 
 def test_a_zeroing_close_to_the_origin_is_noticed_too():
     pose = ContinuousPose(Counter())
-    pose.update(State(x=0.02, yaw=0.05), 0.01)
-    assert pose.update(State(), 0.01)[:3] == (0.02, 0.0, 0.05)
+    pose.update(RobotState(x=0.02, yaw=0.05), 0.01)
+    assert pose.update(RobotState(), 0.01)[:3] == (0.02, 0.0, 0.05)
 
 
 def test_one_corrupt_position_leaves_no_trace():
     pose = ContinuousPose(Counter())
-    path = [pose.update(State(x=x), 0.01).x for x in (1.0, 1.0, 512.0, 1.0, 1.0)]
+    path = [pose.update(RobotState(x=x), 0.01).x for x in (1.0, 1.0, 512.0, 1.0, 1.0)]
     assert path == [1.0] * 5
 
 

@@ -10,8 +10,8 @@ from doi_control.cli import main as mip
 from doi_control.system import describe
 from doi_core import InputError, Policy, load_plant
 from doi_core.cases import read_cases
-from doi_core.controllers import load_controller
 from doi_train.cli import main as doi
+from mip_robot.control.controllers import load_controller
 
 ROOT = Path(__file__).parents[2]
 CASES = "x,y,yaw,tilt,tilt_rate,speed,yaw_rate\n0.1,0,0,0,0,0,0\n"

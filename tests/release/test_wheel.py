@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PACKAGES = "doi_core", "doi_train"
+PACKAGES = "doi_core", "mip_robot", "doi_train"
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +33,7 @@ def unpacked(tmp_path_factory):
     return site, expected
 
 
-def test_it_holds_every_file_of_both_packages_and_nothing_else(unpacked):
+def test_it_holds_every_file_of_the_packages_and_nothing_else(unpacked):
     site, expected = unpacked
     found = {str(p.relative_to(site)) for p in site.rglob("*") if p.is_file()}
     assert {name for name in found if ".dist-info/" not in name} == expected

@@ -6,13 +6,13 @@ import pytest
 
 from doi_core.bags import Run
 from doi_core.errors import InputError
-from doi_core.lqr.robot import RobotLqr
 from doi_core.plants import load_plant
-from doi_core.robot.file import load_robot
 from doi_core.simulation.mujoco_simulator import MujocoSimulator
 from doi_train.commands.identify import main
 from doi_train.identify import logs
 from doi_train.identify.logs import read_log
+from mip_robot.control.lqr import RobotLqr
+from mip_robot.description.file import load_robot
 
 ROBOT = Path(__file__).parents[2] / "examples/robots/large.yaml"
 HEADER = "time,tilt,tilt_rate,speed,yaw_rate,left,right"

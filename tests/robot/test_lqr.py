@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from doi_core.errors import InputError
-from doi_core.lqr.regulator import cost_weights, delayed_models, lqr_gain
-from doi_core.lqr.robot import RobotLqr, lqr_for
+from doi_core.lqr import cost_weights, delayed_models, lqr_for, lqr_gain
 from doi_core.plant import Plant
 from doi_core.plants import load_plant
-from doi_core.robot.file import EXAMPLE
-from doi_core.robot.frames import wrap
 from doi_core.simulation.simulator import Simulator
 from doi_core.variables import Command, State
+from mip_robot.control.lqr import RobotLqr
+from mip_robot.description.file import EXAMPLE
+from mip_robot.state import wrap
 
 EXAMPLES = sorted(map(str, (Path(__file__).parents[2] / "examples/robots").glob("*.yaml")))
 

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from doi_core.errors import InputError
-from doi_core.lqr.robot import RobotLqr
 from doi_core.plants import load_plant
 from doi_core.simulation.mujoco_simulator import MujocoSimulator
 from doi_core.simulation.simulator import Simulator
+from mip_robot.control.lqr import RobotLqr
 
 EXAMPLES = sorted(map(str, (Path(__file__).parents[2] / "examples/robots").glob("*.yaml")))
 

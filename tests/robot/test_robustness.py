@@ -5,7 +5,6 @@ import json
 import numpy as np
 import pytest
 
-from doi_core.lqr.robot import RobotLqr
 from doi_core.plant import Plant
 from doi_core.plants import load_plant
 from doi_core.simulation.mujoco_simulator import MujocoSimulator
@@ -13,6 +12,7 @@ from doi_core.simulation.simulator import Simulator
 from doi_core.variables import Command, Parameter, State
 from doi_train.robustness import report_robustness
 from doi_train.robustness.trials import run_trials
+from mip_robot.control.lqr import RobotLqr
 
 PLANT = Plant(
     name="unstable",

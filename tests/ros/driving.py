@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from doi_core.controllers import load_controller
-from doi_core.guidance.pilot import Pilot
 from doi_core.plants import load_plant
 from doi_core.simulation.simulator import Simulator
+from mip_robot.control.balancer import Pilot
+from mip_robot.control.controllers import load_controller
 
 
 class Ride:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from doi_core.robot.frames import Pose
+from mip_robot.state import Pose
 
 _TURN = np.linspace(0, 2 * np.pi, 4001)
 FIGURES = {

@@ -6,9 +6,10 @@ from driving import Ride
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from doi_core.guidance.course import TARGETS
-from doi_core.robot.arming import OFF, Arming, Limits, Reason
-from doi_core.robot.file import load_robot
+from mip_robot.control.arming import Arming, Limits, Reason
+from mip_robot.control.course import TARGETS
+from mip_robot.description.file import load_robot
+from mip_robot.state import OFF
 
 LIMITS = Limits.of(load_robot("mip"))
 

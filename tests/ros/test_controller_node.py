@@ -14,11 +14,11 @@ from rclpy.action import ActionClient
 from rclpy.duration import Duration
 
 from doi_core import Policy
-from doi_core.robot.frames import Pose
 from doi_msgs.action import DriveToPose
 from doi_msgs.msg import Command, State, Status
 from doi_ros import topics
 from doi_ros.poses import stamped
+from mip_robot.state import Pose
 
 
 class Puppet:

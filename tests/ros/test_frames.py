@@ -3,14 +3,16 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from geometry_msgs.msg import Point, Quaternion
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from doi_core.errors import InputError
-from doi_core.robot.file import load_robot
-from doi_core.robot.frames import Pose, planar_pose, quaternion_xyzw, to_goal_frame, wrap
-from doi_core.robot.urdf import robot_urdf
+from doi_ros import poses
+from mip_robot.description.file import load_robot
+from mip_robot.description.urdf import robot_urdf
+from mip_robot.state import Pose, to_goal_frame, wrap
 
 POSES = st.builds(Pose, *[st.floats(-20, 20)] * 3)
 
@@ -27,9 +29,15 @@ def test_the_goal_frame_undoes_composition(goal, local):
     assert (x, y, wrap(yaw - local.yaw)) == pytest.approx((local.x, local.y, 0), abs=1e-9)
 
 
+def planar_pose(x, y, xyzw):
+    turn = Quaternion(**dict(zip("xyzw", map(float, xyzw), strict=True)))
+    return poses.planar_pose(Point(x=float(x), y=float(y)), turn)
+
+
 def test_quaternions_agree_with_scipy():
     truth = Rotation.from_euler("ZY", [2.5, 0.3]).as_quat()
-    assert quaternion_xyzw(2.5, 0.3) == pytest.approx(truth)
+    poses.orient(turn := Quaternion(), 2.5, 0.3)
+    assert [turn.x, turn.y, turn.z, turn.w] == pytest.approx(truth)
     for scale in (1, -1, 1e-200, 5, 1e200):
         assert planar_pose(0, 0, tuple(scale * truth)).yaw == pytest.approx(2.5)
     assert planar_pose(1, 2, (0, 0, 0, 0)) == Pose(1, 2, 0)

@@ -8,13 +8,12 @@ from driving import Ride
 from figures import FIGURES, follow
 
 from doi_core.errors import InputError
-from doi_core.guidance.motion import Track
-from doi_core.guidance.orders import REPEAT_TIME, Frames
-from doi_core.guidance.progress import Arrival, Errand, Outcome, Tolerance
-from doi_core.guidance.steering import Velocity
-from doi_core.guidance.tasks import Park
-from doi_core.robot.arming import OFF
-from doi_core.robot.frames import Pose
+from mip_robot.control.motion import Track
+from mip_robot.control.orders import REPEAT_TIME, Frames
+from mip_robot.control.progress import Arrival, Errand, Outcome, Tolerance
+from mip_robot.control.steering import Velocity
+from mip_robot.control.tasks import Park
+from mip_robot.state import OFF, Pose
 
 LOOSE = Tolerance(0.15, 0.15)
 

@@ -19,16 +19,16 @@ from tf2_msgs.msg import TFMessage
 
 from doi_core import Policy
 from doi_core.bags import read_run
-from doi_core.guidance.course import COURSE, TARGETS
 from doi_core.metrics import stage_costs
 from doi_core.plants import load_plant
-from doi_core.robot.file import load_robot
-from doi_core.robot.frames import Pose, to_goal_frame
 from doi_core.simulation.simulator import Simulator
 from doi_msgs.msg import Command, State, Status
 from doi_msgs.srv import Push
 from doi_ros import topics
 from doi_ros.poses import stamped
+from mip_robot.control.course import COURSE, TARGETS
+from mip_robot.description.file import load_robot
+from mip_robot.state import Pose, to_goal_frame
 
 
 def await_status(node, status):

@@ -1,8 +1,9 @@
 """Plants, simulation and trained policies. No ROS and no torch."""
 
-import importlib
 import os
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from doi_core.exports import on_first_use
 
 if TYPE_CHECKING:
     from doi_core.errors import InputError
@@ -25,17 +26,13 @@ __all__ = [
     "State",
     "load_plant",
 ]
-_MODULES = {
-    "InputError": "errors",
-    "Policy": "policy",
-    "load_plant": "plants",
-    **dict.fromkeys(["Mirror", "Named", "Plant"], "plant"),
-    **dict.fromkeys(["Command", "Parameter", "State"], "variables"),
-}
-
-
-def __getattr__(name: str) -> Any:
-    """Import on first use, so that running a policy waits for no CasADi, nor the reverse."""
-    if name not in _MODULES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+__getattr__ = on_first_use(
+    __name__,
+    {
+        "InputError": "errors",
+        "Policy": "policy",
+        "load_plant": "plants",
+        **dict.fromkeys(["Mirror", "Named", "Plant"], "plant"),
+        **dict.fromkeys(["Command", "Parameter", "State"], "variables"),
+    },
+)

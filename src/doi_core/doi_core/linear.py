@@ -10,7 +10,7 @@ from doi_core.errors import InputError
 from doi_core.plant import Plant
 
 MOST_SUBSTEPS = 64
-_RK4_REACH = 2.5  # RK4 is stable for poles up to 2.78 / step
+RK4_REACH = 2.5  # RK4 is stable for poles up to 2.78 / step
 
 
 def linearise(graph: ca.Function, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -25,7 +25,7 @@ def stable_substeps(plant: Plant) -> int:
     """The fewest RK4 steps in `plant.dt` that are stable at the goal, over the parameter range."""
     low, high = [p.low for p in plant.parameters], [p.high for p in plant.parameters]
     corners = np.where(np.random.default_rng(0).random((128, len(low))) < 0.5, low, high)
-    return max(1, math.ceil(fastest_pole(plant, corners) * plant.dt / _RK4_REACH))
+    return max(1, math.ceil(fastest_pole(plant, corners) * plant.dt / RK4_REACH))
 
 
 def fastest_pole(plant: Plant, parameters: np.ndarray) -> float:
@@ -43,7 +43,7 @@ def integrable(plant: Plant, parameters: np.ndarray) -> Plant:
     if ((low <= parameters) & (parameters <= high)).all():
         return plant
     extremes = parameters[np.unique([parameters.argmin(axis=0), parameters.argmax(axis=0)])]
-    needed = fastest_pole(plant, extremes) * plant.dt / _RK4_REACH
+    needed = fastest_pole(plant, extremes) * plant.dt / RK4_REACH
     if needed > MOST_SUBSTEPS:
         raise InputError(
             f"These parameters make '{plant.name}' too stiff or singular to integrate in"

@@ -13,6 +13,7 @@ import casadi as ca
 import numpy as np
 
 from doi_core.compiled import function
+from doi_core.controller import Controller, range_misfits
 from doi_core.variables import Command, Parameter, State, nominal, sample, with_values
 
 Named = Any
@@ -84,6 +85,14 @@ class Mirror:
 
 
 @dataclass(frozen=True)
+class Push:
+    """The names of the parameters for the size of a plant's random pushes, and their rate [1/s]."""
+
+    size: str = "push"
+    rate: str = "push_rate"
+
+
+@dataclass(frozen=True)
 class Imperfections:
     """What stands between a controller and the ideal dynamics. The solver does not see it.
 
@@ -120,6 +129,11 @@ class Plant:
     pose: the states that jump when a new goal is set.
     reach: the distance from the goal that `starts` cover, if the plant has such a thing.
     hardening: wider ranges (low, high) for some parameters, from which only training draws.
+    push: which parameters set its pushes, if `imperfections` has any.
+    regulator(plant): a controller that needs no training. By default the LQR of `cost`.
+    mujoco(plant, parameters, **options): its `Bodies` for the `MujocoSimulator`.
+    misfits(trained, actual): a line for each way in which the parameters of a policy's training
+        fall short of the plant's. By default each range must lie within the trained one.
     """
 
     name: str
@@ -148,6 +162,10 @@ class Plant:
     reach: float | None = None
     imperfections: Imperfections | None = None
     hardening: Mapping[str, tuple[float, float]] = field(default_factory=dict, hash=False)
+    push: Push | None = None
+    regulator: Callable[["Plant"], Controller] | None = None
+    mujoco: Callable[..., Any] | None = None
+    misfits: Callable[[Sequence[Parameter], Sequence[Parameter]], list[str]] = range_misfits
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle the definition, without what was derived from it."""

@@ -10,14 +10,14 @@ from builtin_interfaces.msg import Time
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from doi_core.robot.arming import Arming, Limits, Reason
-from doi_core.robot.file import Robot
 from doi_msgs.msg import Command, State
 from doi_ros import topics
 from doi_ros.diagnostics import ERROR, OK, WARN, Report, publish_diagnostics
 from doi_ros.parameters import Parameters
 from doi_ros.picture import Picture
 from doi_ros.settings import FRAME_PREFIX, MAP_IS_ODOM
+from mip_robot.control.arming import Arming, Limits, Reason
+from mip_robot.description.file import Robot
 
 
 class MobileBase:

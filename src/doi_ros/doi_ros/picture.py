@@ -11,10 +11,10 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
-from doi_core.robot.file import Robot
-from doi_core.robot.urdf import WHEELS, robot_urdf
 from doi_ros.poses import orient
 from doi_ros.topics import LATCHED
+from mip_robot.description.file import Robot
+from mip_robot.description.urdf import WHEELS, robot_urdf
 
 _STATES_PER_TRANSFORM = 2
 

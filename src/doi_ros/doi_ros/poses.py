@@ -1,13 +1,26 @@
 """Planar poses to and from ROS messages."""
 
-from geometry_msgs import msg
+import math
 
-from doi_core.robot.frames import Pose, planar_pose, quaternion_xyzw
+from geometry_msgs import msg
+from transforms3d.euler import euler2quat, quat2euler
+
+from doi_core.errors import InputError
+from mip_robot.state import Pose, checked_pose
+
+
+def planar_pose(position: msg.Point | msg.Vector3, turn: msg.Quaternion) -> Pose:
+    """The pose that someone sent. The quaternion may have any length; zero means no turn."""
+    wxyz = turn.w, turn.x, turn.y, turn.z
+    if not all(map(math.isfinite, wxyz)):
+        raise InputError(f"the orientation {wxyz} is not finite")
+    scale = max(map(abs, wxyz)) or 1.0
+    _, _, yaw = quat2euler([part / scale for part in wxyz])
+    return checked_pose(position.x, position.y, yaw)
 
 
 def from_message(pose: msg.Pose) -> Pose:
-    turn = pose.orientation
-    return planar_pose(pose.position.x, pose.position.y, (turn.x, turn.y, turn.z, turn.w))
+    return planar_pose(pose.position, pose.orientation)
 
 
 def to_message(pose: Pose) -> msg.Pose:
@@ -24,4 +37,5 @@ def stamped(pose: Pose, frame: str = "") -> msg.PoseStamped:
 
 
 def orient(quaternion: msg.Quaternion, yaw: float, tilt: float = 0.0) -> None:
-    quaternion.x, quaternion.y, quaternion.z, quaternion.w = quaternion_xyzw(yaw, tilt)
+    """Set `quaternion` to a turn by `yaw`, and then a lean forward by `tilt`."""
+    quaternion.w, quaternion.x, quaternion.y, quaternion.z = euler2quat(0.0, tilt, yaw).tolist()

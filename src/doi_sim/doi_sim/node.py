@@ -8,7 +8,6 @@ from std_srvs.srv import Trigger
 
 from doi_core.errors import InputError
 from doi_core.plants import load_plant
-from doi_core.robot.file import load_robot
 from doi_msgs.srv import Push
 from doi_ros import topics
 from doi_ros.base import MobileBase
@@ -17,6 +16,7 @@ from doi_ros.running import run_node, wall_timer
 from doi_ros.settings import ROBOT, Setting
 from doi_sim.settings import LOCKSTEP, PHYSICS, PLANT_PREFIX, SEED, START, WAIT_FOR_RECORDER
 from doi_sim.world import Pace, World
+from mip_robot.description.file import load_robot
 
 
 class SimulatorNode(Node):

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from importlib.util import find_spec
 
 import numpy as np
 
 from doi_core.errors import InputError
 from doi_core.plant import Plant
+from doi_core.simulation.mujoco_simulator import MujocoSimulator
 from doi_core.simulation.simulator import Simulator
+from mip_robot.state import FLOOR_TILT
 
-FLOOR_TILT = 1.5  # [rad] at which the body lies on the floor
 MAX_PUSH = (3.0, 20.0, 20.0)  # speed [m/s], tilt rate and yaw rate [rad/s]
+_ENGINES = {"model": Simulator, "mujoco": MujocoSimulator}
 _PATIENCE = 50  # ticks that real time waits for a late controller
 _REPEAT_TICKS = 10
 
@@ -21,21 +22,11 @@ def check_push(speed: float, tilt_rate: float, yaw_rate: float) -> None:
         raise InputError(f"a push's speed, tilt_rate and yaw_rate must be within ±{MAX_PUSH}")
 
 
-def _engine(physics: str) -> type[Simulator]:
-    if physics == "model":
-        return Simulator
-    if find_spec("mujoco") is None:
-        raise InputError("physics:=mujoco needs the mujoco package, which ./run --robot leaves out")
-    from doi_core.simulation.mujoco_simulator import MujocoSimulator
-
-    return MujocoSimulator
-
-
 class World:
     """`seed` draws the parameters, or is negative for the nominal ones."""
 
     def __init__(self, plant: Plant, seed: int, physics: str = "model") -> None:
-        self._plant, self._seed, self._engine = plant, max(seed, 0), _engine(physics)
+        self._plant, self._seed, self._engine = plant, max(seed, 0), _ENGINES[physics]
         rng = np.random.default_rng(self._seed)
         drawn = plant.nominal_parameters(1) if seed < 0 else plant.sample_parameters(rng, 1)
         self._parameters = drawn

@@ -6,7 +6,7 @@ import numpy as np
 
 from doi_core.cases import MAX_CASES, Cases
 from doi_core.checks import checked
-from doi_core.controllers import Controller
+from doi_core.controller import Controller
 from doi_core.errors import InputError
 from doi_core.plant import Plant
 from doi_core.plants import load_plant

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable
 
 from doi_core.errors import InputError
-from doi_core.robot.arming import Arming, Reason
-from doi_core.robot.file import Robot
-from mip_hw_bridge.driver import Driver, Pair, Reading
+from mip_hw_bridge.driver import Driver, Reading
 from mip_hw_bridge.framed.driver import FramedDriver
 from mip_hw_bridge.port import Port
 from mip_hw_bridge.thesis.driver import ThesisDriver
+from mip_robot.control.arming import Arming, Reason
+from mip_robot.description.file import Robot
+from mip_robot.state import Pair
 
 DRIVERS: dict[str, Callable[[Robot], Driver]] = {"framed": FramedDriver, "thesis": ThesisDriver}
 QUIET = 0.5  # [s] without a reading, after which the link is reported as down

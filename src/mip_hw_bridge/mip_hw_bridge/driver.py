@@ -2,32 +2,18 @@
 
 from collections import Counter, deque
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
-Pair = tuple[float, float]  # left, right
-Vector = tuple[float, float, float]  # forward, left, up
+from mip_robot.state import DT, Pair, RobotState, Vector
 
-TICK = 0.01  # [s] between a board's samples
-PATIENCE = 1.5 * TICK  # [s] after which the next sample is overdue
-
-
-class State(NamedTuple):
-    """In the odometry frame, in metres, radians and seconds. Positive tilt leans forward."""
-
-    x: float = 0.0
-    y: float = 0.0
-    yaw: float = 0.0
-    tilt: float = 0.0
-    tilt_rate: float = 0.0
-    speed: float = 0.0
-    yaw_rate: float = 0.0
+PATIENCE = 1.5 * DT  # [s] after which the next sample is overdue
 
 
 @dataclass(frozen=True)
 class Reading:
     """One sample of the robot. None stands for what the protocol does not carry."""
 
-    state: State
+    state: RobotState
     wheel_angles: Pair  # [rad] relative to the body, positive rolls forward
     wheel_speeds: Pair  # [rad/s]
     gyro: Vector  # [rad/s] in the body's axes, without bias

@@ -7,7 +7,6 @@ from typing import Any
 
 from rclpy.node import Node
 
-from doi_core.robot.file import load_robot
 from doi_ros.base import MobileBase
 from doi_ros.parameters import Parameters
 from doi_ros.running import run_node, wall_timer
@@ -15,6 +14,7 @@ from doi_ros.settings import PORT, PROTOCOL, ROBOT
 from mip_hw_bridge.bridge import Bridge, make_link
 from mip_hw_bridge.driver import Reading
 from mip_hw_bridge.sensor_topics import SensorTopics
+from mip_robot.description.file import load_robot
 
 _SETTLING = 3.0  # [s] in which a board may appear before its absence is worth a warning
 

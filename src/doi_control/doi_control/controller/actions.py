@@ -12,12 +12,12 @@ from rclpy.task import Future
 
 from doi_control.controller.inputs import read_path
 from doi_core.errors import InputError
-from doi_core.guidance.orders import Frames
-from doi_core.guidance.pilot import Pilot
-from doi_core.guidance.progress import Errand, Outcome, Tolerance
-from doi_core.guidance.tasks import Course, Park
 from doi_msgs.action import DriveCourse, DriveToPose
 from doi_ros import poses, topics
+from mip_robot.control.balancer import Pilot
+from mip_robot.control.orders import Frames
+from mip_robot.control.progress import Errand, Outcome, Tolerance
+from mip_robot.control.tasks import Course, Park
 
 _FEEDBACK_PERIOD = 0.1  # [s]
 

@@ -13,14 +13,14 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
 from doi_core.errors import InputError
-from doi_core.guidance.orders import Frames
-from doi_core.guidance.pilot import Pilot
-from doi_core.guidance.progress import Arrival
-from doi_core.guidance.steering import Velocity
-from doi_core.robot.frames import Pose
 from doi_ros import poses, topics
 from doi_ros.parameters import Parameters
 from doi_ros.running import wall_timer
+from mip_robot.control.balancer import Pilot
+from mip_robot.control.orders import Frames
+from mip_robot.control.progress import Arrival
+from mip_robot.control.steering import Velocity
+from mip_robot.state import Pose
 
 MAX_PATH_BYTES = 500_000  # about 6,000 poses
 

@@ -10,19 +10,19 @@ from doi_control.controller.actions import Actions
 from doi_control.controller.inputs import Inputs
 from doi_control.controller.settings import EXCITATION, GOAL_TOPICS, LAMBDA, POLICY, TUNING
 from doi_control.controller.transforms import tf_lookup
-from doi_core.controllers import load_controller
 from doi_core.errors import InputError
-from doi_core.guidance.orders import Frames
-from doi_core.guidance.pilot import Pilot
-from doi_core.guidance.progress import Arrival, Tolerance
-from doi_core.guidance.steering import Velocity
-from doi_core.robot.arming import OFF
 from doi_msgs.msg import Command, State, Status
 from doi_ros import poses, topics
 from doi_ros.diagnostics import OK, WARN, Report, publish_diagnostics
 from doi_ros.parameters import Parameters
 from doi_ros.running import run_node, wall_timer
 from doi_ros.settings import ROBOT
+from mip_robot.control.balancer import Pilot
+from mip_robot.control.controllers import load_controller
+from mip_robot.control.orders import Frames
+from mip_robot.control.progress import Arrival, Tolerance
+from mip_robot.control.steering import Velocity
+from mip_robot.state import OFF
 
 _SILENCE = 2.0  # [s] without a state, after which the robot is taken to be gone
 

@@ -3,8 +3,9 @@
 from rclpy.node import Node
 from rclpy.time import Time
 
-from doi_core.guidance.orders import Lookup
-from doi_core.robot.frames import Pose, planar_pose
+from doi_ros.poses import planar_pose
+from mip_robot.control.orders import Lookup
+from mip_robot.state import Pose
 
 
 def tf_lookup(node: Node) -> Lookup | None:
@@ -19,7 +20,6 @@ def tf_lookup(node: Node) -> Lookup | None:
             transform = listener.buffer.lookup_transform(parent, child, Time()).transform
         except TransformException:
             return None
-        shift, turn = transform.translation, transform.rotation
-        return planar_pose(shift.x, shift.y, (turn.x, turn.y, turn.z, turn.w))
+        return planar_pose(transform.translation, transform.rotation)
 
     return lookup

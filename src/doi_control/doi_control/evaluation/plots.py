@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from doi_control.evaluation.scores import Evaluation
-from doi_core.robot.frames import wrap
+from mip_robot.state import wrap
 
 MAX_POINTS = 3000  # of a line
 MAX_ARROWS = 200

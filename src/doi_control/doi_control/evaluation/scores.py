@@ -9,8 +9,7 @@ from doi_core.bags import Run
 from doi_core.errors import InputError
 from doi_core.metrics import stage_costs
 from doi_core.plants import load_plant
-from doi_core.robot.arming import FALL_TILT
-from doi_core.robot.frames import to_goal_frame
+from mip_robot.state import FALL_TILT, to_goal_frame
 
 SHORTEST_GOAL = 0.9  # [s] Goals that replace each other sooner are one moving goal.
 

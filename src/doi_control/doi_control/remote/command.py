@@ -13,12 +13,12 @@ from std_srvs.srv import Trigger
 from doi_control.controller.settings import LAMBDA
 from doi_control.remote.node import Failure, Remote
 from doi_core.errors import InputError
-from doi_core.guidance.course import COURSE
-from doi_core.robot.frames import Pose, wrap
 from doi_msgs.action import DriveCourse, DriveToPose
 from doi_msgs.msg import Status
 from doi_msgs.srv import Push
 from doi_ros import poses, topics
+from mip_robot.control.course import COURSE
+from mip_robot.state import Pose, wrap
 
 _TRIGGERS = {"arm": topics.ARM, "hold": topics.HOLD, "stop": topics.STOP, "reset": topics.RESET}
 _GOAL_TRIES = 8

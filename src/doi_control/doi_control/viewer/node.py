@@ -14,14 +14,14 @@ from std_srvs.srv import Trigger
 
 from doi_control.viewer.page import Page, status_line
 from doi_control.viewer.server import LocalServer
-from doi_core.robot.file import load_robot
-from doi_core.robot.frames import Pose
 from doi_msgs.msg import Command, State, Status
 from doi_msgs.srv import Push
 from doi_ros import poses, topics
 from doi_ros.inbox import Inbox
 from doi_ros.parameters import declare
 from doi_ros.running import run_node
+from mip_robot.description.file import load_robot
+from mip_robot.state import Pose
 
 FRAME_PERIOD = 1 / 30  # [s]
 SILENCE = 1.0  # [s] after which the robot or the controller counts as gone

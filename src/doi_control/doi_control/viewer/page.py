@@ -14,7 +14,7 @@ from doi_control.viewer.history import History
 from doi_control.viewer.plots import Plots
 from doi_control.viewer.scene import MAX_CLICK_DISTANCE, Scene, floor_point
 from doi_core.bags.messages import STATE_NAMES
-from doi_core.robot.file import Robot
+from mip_robot.description.file import Robot
 
 FRAMES_PER_PLOT = 6
 NOTICE_TIME = 4.0  # [s]

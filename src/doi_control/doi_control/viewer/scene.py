@@ -8,7 +8,7 @@ import viser
 from transforms3d.euler import euler2quat
 
 from doi_control.viewer.history import History
-from doi_core.robot.file import Robot
+from mip_robot.description.file import Robot
 
 BLUE, ORANGE, GREY, WHITE = (28, 126, 214), (247, 103, 7), (52, 58, 64), (241, 243, 245)
 MAX_CLICK_DISTANCE = 10.0  # [m] from the robot. Near the horizon one pixel spans many metres.

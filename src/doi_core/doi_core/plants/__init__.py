@@ -2,19 +2,22 @@
 
 import functools
 from pathlib import Path
+from pkgutil import resolve_name
 
 from doi_core.errors import InputError
 from doi_core.plant import Plant
-from doi_core.plants import crane, double_pendulum, mip, pilco_benchmarks, user_file
+from doi_core.plants.user_file import plant_from_file
 
+# The function that makes each plant. It is imported when that plant is asked for.
 SHIPPED = {
-    "mip": lambda: mip.real_plant("mip"),
-    "mip-thesis": mip.thesis_plant,
-    "crane": crane.crane,
-    "double-pendulum": double_pendulum.double_pendulum,
-    "pilco-cart-pole": pilco_benchmarks.cart_pole,
-    "pilco-double-pendulum": pilco_benchmarks.double_pendulum,
+    "mip": "mip_robot.plant:robot_plant",
+    "mip-thesis": "mip_robot.plant:thesis_plant",
+    "crane": "doi_core.plants.crane:crane",
+    "double-pendulum": "doi_core.plants.double_pendulum:double_pendulum",
+    "pilco-cart-pole": "doi_core.plants.pilco_benchmarks:cart_pole",
+    "pilco-double-pendulum": "doi_core.plants.pilco_benchmarks:double_pendulum",
 }
+_YAML_READER = "mip_robot.plant:robot_plant"
 
 
 def load_plant(source: str | Path) -> Plant:
@@ -22,9 +25,9 @@ def load_plant(source: str | Path) -> Plant:
     if source in SHIPPED:
         return _shipped(str(source))
     if Path(source).suffix.lower() in (".yaml", ".yml"):
-        return mip.real_plant(source)
+        return resolve_name(_YAML_READER)(source)
     if Path(source).suffix.lower() == ".py":
-        return user_file.plant_from_file(Path(source).expanduser())
+        return plant_from_file(Path(source).expanduser())
     raise InputError(
         f"There is no plant '{source}'. Use {', '.join(SHIPPED)}, a .yaml robot or a .py plant."
     )
@@ -32,4 +35,4 @@ def load_plant(source: str | Path) -> Plant:
 
 @functools.cache
 def _shipped(name: str) -> Plant:
-    return SHIPPED[name]()
+    return resolve_name(SHIPPED[name])()

@@ -10,7 +10,7 @@ import casadi as ca
 import numpy as np
 
 from doi_core.constants import GRAVITY
-from doi_core.plant import Imperfections, Named, Noise, Plant
+from doi_core.plant import Imperfections, Named, Noise, Plant, Push
 from doi_core.variables import Command, Parameter, State
 
 DT = 0.02  # [s]
@@ -115,5 +115,6 @@ def double_pendulum() -> Plant:
         arrived=upright,
         sketch=lambda x, p: chain(x.position, [(p.length1, x.angle1), (p.length2, x.angle2)]),
         imperfections=Imperfections(_QUEUE, _advance, noisy, lambda p: p.delay),
+        push=Push(),
         hardening={"noise": (0.0, 0.02), "delay": (0.0, 0.03), "push": (0.0, 0.3)},
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from doi_core.cases import Cases
 from doi_core.compiled import evaluate
-from doi_core.controllers import Controller
+from doi_core.controller import Controller
 from doi_core.metrics import judge
 from doi_core.plant import Plant
 from doi_core.policy import Policy

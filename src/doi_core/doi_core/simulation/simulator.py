@@ -57,7 +57,7 @@ class Simulator:
     def step(self, commands: np.ndarray) -> None:
         """Advance by `plant.dt` under `commands` (n, commands), clamped to their range."""
         self._commands[...] = to_lanes(np.asarray(commands, float))
-        self._step()
+        self._advance()
         self._draw_noise()
 
     def restart(self, rows: np.ndarray, starts: np.ndarray, parameters: np.ndarray) -> None:
@@ -66,6 +66,9 @@ class Simulator:
         self._world[block, :, lane] = 0
         self._world[block, : self._size, lane] = starts
         self._parameters[block, :, lane] = parameters
+
+    def _advance(self) -> None:
+        self._step()
 
     def _draw_noise(self) -> None:
         for noise in self._noise:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from doi_core.plants.mip import real_plant
 from doi_core.simulation.simulator import Simulator
+from mip_robot.plant import robot_plant
+from mip_robot.state import FLOOR_TILT
 
-FLOOR_TILT = 1.45  # [rad] at which the body meets the floor
 HAND_TIME = 0.15  # [s] A hand moves like a critically damped spring with this time constant.
 
 # The link, the battery and the PWM are modelled outside the plant here.
@@ -26,7 +26,7 @@ class Body:
     def __init__(
         self, robot: str, seed: int | None = None, values: Mapping[str, float] | None = None
     ) -> None:
-        plant = real_plant(robot)
+        plant = robot_plant(robot)
         drawn = (
             plant.nominal_parameters(1)
             if seed is None

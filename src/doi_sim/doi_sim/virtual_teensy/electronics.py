@@ -6,8 +6,8 @@ import numpy as np
 from transforms3d.euler import euler2mat
 
 from doi_core.constants import GRAVITY
-from doi_core.robot.file import Robot
 from doi_sim.virtual_teensy.body import Body
+from mip_robot.description.file import Robot
 
 GYRO_NOISE = math.radians(0.05)  # [rad/s] RMS of an MPU6050 at rest
 ACCEL_NOISE = 0.03  # [m/s²] likewise

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from doi_core.errors import InputError
-from doi_core.robot.file import load_robot
 from doi_sim.virtual_teensy.body import Body
 from doi_sim.virtual_teensy.cable import Cable
 from doi_sim.virtual_teensy.electronics import Electronics
 from doi_sim.virtual_teensy.faults import LOSS, checked
 from doi_sim.virtual_teensy.framed_board import FramedBoard
 from doi_sim.virtual_teensy.thesis_board import ThesisBoard
+from mip_robot.description.file import load_robot
 
 TICK_US = 10_000
 PROTOCOLS = ("framed", "thesis")

@@ -3,9 +3,9 @@
 import math
 import struct
 
-from doi_core.robot.file import Robot
 from doi_sim.virtual_teensy.body import Body
 from doi_sim.virtual_teensy.electronics import Electronics
+from mip_robot.description.file import Robot
 
 FULL_VOLTS = 10.5  # for a command of 1; the motors also stop below it
 GYRO_STEP = 0.0244  # [rad/s]

@@ -13,7 +13,7 @@ from doi_train.training.methods import default_folder
 
 if TYPE_CHECKING:
     from doi_core.cases import Cases
-    from doi_core.controllers import Controller
+    from doi_core.controller import Controller
     from doi_core.plant import Plant
 
 _DRAWN, _USUAL_CASES = 10, 200
@@ -84,7 +84,7 @@ def main(argv: list[str]) -> int:
 
     plant, physics = load_plant(args.plant), Simulator
     if args.policy == "lqr":
-        from doi_core.lqr.robot import lqr_for
+        from doi_core.lqr import lqr_for
 
         controller: Controller = lqr_for(plant)
     else:
@@ -155,7 +155,7 @@ def _cases(plant: "Plant", args: argparse.Namespace) -> "Cases":
 def _robustness(
     plant: "Plant", controller: "Controller", folder: Path, physics: type, seed: int
 ) -> int:
-    from doi_core.lqr.robot import lqr_for
+    from doi_core.lqr import lqr_for
     from doi_train.api import train
     from doi_train.robustness import report_robustness
 

@@ -45,10 +45,10 @@ def _policy(plant: str | None, source: str | None) -> tuple[str, "Policy"]:
         policy = Policy.load("mip" if source is None else source)
         return policy.info.plant, policy
 
-    from doi_core.controllers import check_fit
     from doi_core.plants import load_plant
-    from doi_core.robot.file import SHIPPED
     from doi_train.policies import chosen_policy
+    from mip_robot.control.fit import check_fit
+    from mip_robot.description.file import SHIPPED
 
     loaded = load_plant(plant)
     policy = chosen_policy(loaded, plant, source)

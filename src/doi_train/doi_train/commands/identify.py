@@ -36,8 +36,6 @@ def _path(text: str) -> Path:
 
 
 def _identify(robot: str, log_path: Path, namespace: str | None, target: Path) -> int:
-    from doi_core.plants.mip import real_plant
-    from doi_core.robot.file import EXAMPLE, SHIPPED
     from doi_train.identify import report
     from doi_train.identify.fit import ROUNDS, fit
     from doi_train.identify.logs import read_log
@@ -45,8 +43,10 @@ def _identify(robot: str, log_path: Path, namespace: str | None, target: Path) -
     from doi_train.identify.robot_file import write_robot
     from doi_train.identify.validation import forecast, split
     from doi_train.progress import progress_bar
+    from mip_robot.description.file import EXAMPLE, SHIPPED
+    from mip_robot.plant import robot_plant
 
-    plant = real_plant(robot)
+    plant = robot_plant(robot)
     log, warnings = read_log(log_path, namespace)
     for warning in warnings:
         print(f"Warning: {warning}")

@@ -6,10 +6,10 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from doi_core.controllers import Controller
+from doi_core.controller import Controller
 from doi_core.errors import InputError
 from doi_core.files import replacing
-from doi_core.lqr.robot import lqr_for
+from doi_core.lqr import lqr_for
 from doi_core.plant import Plant
 from doi_core.policy import Policy
 from doi_train.rivals.mpc import Mpc

@@ -6,7 +6,7 @@ from dataclasses import fields
 import numpy as np
 
 from doi_core.cases import Cases
-from doi_core.controllers import Controller
+from doi_core.controller import Controller
 from doi_core.errors import InputError
 from doi_core.metrics import arrivals, end_errors, goal_offsets, of_states
 from doi_core.plant import Plant

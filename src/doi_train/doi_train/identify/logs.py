@@ -9,7 +9,7 @@ import numpy as np
 from doi_core.bags import read_run
 from doi_core.csv_file import read_columns
 from doi_core.errors import InputError
-from doi_core.plants.mip_imperfections import DT
+from mip_robot.state import DT
 
 CHANNELS = {"tilt": "rad", "tilt_rate": "rad/s", "speed": "m/s", "yaw_rate": "rad/s"}
 LEAST_SECONDS, MOST_SECONDS = 10, 600

@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from doi_core.plant import Plant
-from doi_core.plants.mip_imperfections import DT
 from doi_core.report import Table, save_png
 from doi_train.identify.fit import Fit
 from doi_train.identify.logs import CHANNELS, Log
 from doi_train.identify.robot_file import shown_unit, written
 from doi_train.identify.validation import BLIND_STEPS, Forecast
+from mip_robot.state import DT
 
 _PLOTTED_STEPS = 600
 _NEVER_DETERMINED = """\

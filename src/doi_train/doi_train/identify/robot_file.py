@@ -10,8 +10,8 @@ from ruamel.yaml import YAML, CommentedMap
 
 from doi_core.errors import InputError
 from doi_core.files import replacing
-from doi_core.robot.file import MAX_DELAY, load_robot
 from doi_train.identify.fit import Estimate
+from mip_robot.description.file import MAX_DELAY, load_robot
 
 _SHOWN_AS = {"s": ("ms", 1000), "m": ("mm", 1000)}
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from doi_core.robot.file import MAX_DELAY
+from mip_robot.description.file import MAX_DELAY
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from doi_core.controllers import Controller
+from doi_core.controller import Controller
 from doi_core.files import replacing
 from doi_core.plant import Plant
 from doi_core.report import Table

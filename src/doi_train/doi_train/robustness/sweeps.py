@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from doi_core.controllers import Controller
+from doi_core.controller import Controller
 from doi_core.linear import fastest_pole
 from doi_core.plant import Plant
 from doi_core.simulation.simulator import Simulator

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from doi_core.cases import Cases
-from doi_core.controllers import Controller
+from doi_core.controller import Controller
 from doi_core.metrics import arrivals, goal_offsets
 from doi_core.plant import Plant
 from doi_core.simulation.closed_loop import run_closed_loop

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from typing import Any
 
-from doi_core.robot.file import Robot
-from doi_core.robot.wiring import Wiring
 from mip_hw_bridge.bridge import make_link
 from mip_hw_bridge.check.console import Console
-from mip_hw_bridge.driver import Pair, Reading
+from mip_hw_bridge.driver import Reading
 from mip_hw_bridge.framed.driver import FramedDriver
+from mip_robot.description.file import Robot
+from mip_robot.description.wiring import Wiring
+from mip_robot.state import Pair
 
 MAX_DUTY = 0.4
 START_TIME = 7.0  # [s] The thesis robot blinks for five.

@@ -8,11 +8,11 @@ from typing import Any
 import yaml
 
 from doi_core.errors import InputError
-from doi_core.robot.file import SHIPPED, load_robot
 from mip_hw_bridge.check.bench import MAX_DUTY, Bench, Stop
 from mip_hw_bridge.check.console import Console
 from mip_hw_bridge.check.motors import check_motors
 from mip_hw_bridge.check.sensors import check_balance, check_encoders, check_imu, check_link
+from mip_robot.description.file import SHIPPED, load_robot
 
 # With these, readings are in the IMU's own axes, and wheels and motors go by channel.
 _AS_WIRED = {

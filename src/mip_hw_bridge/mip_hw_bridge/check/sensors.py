@@ -8,10 +8,11 @@ import numpy as np
 
 from doi_core.constants import GRAVITY
 from mip_hw_bridge.check.bench import Bench, Stop
-from mip_hw_bridge.driver import TICK, Reading
-from mip_hw_bridge.estimator.mounting import axis_vector
+from mip_hw_bridge.driver import Reading
 from mip_hw_bridge.framed.driver import FAULTS
 from mip_hw_bridge.framed.frames import Fault
+from mip_hw_bridge.mounting import axis_vector
+from mip_robot.state import DT
 
 SIDES = ("left", "right")
 SCALE_TOLERANCE = 0.15
@@ -24,7 +25,7 @@ def check_link(bench: Bench) -> None:
     readings = bench.record(2.0)
     errors = bench.driver.counts - before
     rate = f"{bench.port.name} gives {len(readings) / 2.0:.0f} samples a second"
-    if len(readings) < 0.98 * 2.0 / TICK:
+    if len(readings) < 0.98 * 2.0 / DT:
         counted = "".join(f", {count} {name}" for name, count in errors.items())
         bench.fault(f"{rate}, not 100{counted}. Try a shorter cable, away from the motors' wires")
     else:
@@ -82,7 +83,7 @@ def check_imu(bench: Bench) -> dict[str, Any]:
     # Only the samples in motion count, or a pause would add up the error of the bias.
     rates = np.array([r.raw_gyro for r in moving + leaning]) - _mean(still, "raw_gyro")
     pitch = rates @ np.cross(axis_vector(up), axis_vector(forward))
-    gyro_ratio = float(pitch[np.abs(pitch) > 0.02].sum()) * TICK / angle
+    gyro_ratio = float(pitch[np.abs(pitch) > 0.02].sum()) * DT / angle
     text = f"the gyro saw {gyro_ratio:.0%} of that lean"
     if abs(gyro_ratio - 1) <= SCALE_TOLERANCE:
         bench.passed(text)

@@ -3,10 +3,7 @@
 import math
 from collections import Counter, deque
 
-from doi_core.robot.file import Robot
-from mip_hw_bridge.driver import PATIENCE, TICK, Pair, Reading
-from mip_hw_bridge.estimator.estimator import Estimator
-from mip_hw_bridge.estimator.mounting import Mounting
+from mip_hw_bridge.driver import PATIENCE, Reading
 from mip_hw_bridge.framed.frames import (
     FULL_DUTY,
     VERSION,
@@ -17,6 +14,10 @@ from mip_hw_bridge.framed.frames import (
     encode,
     wrapped,
 )
+from mip_hw_bridge.mounting import Mounting
+from mip_robot.description.file import Robot
+from mip_robot.estimation.estimator import Estimator
+from mip_robot.state import DT, Pair
 
 MAX_GAP = 0.15  # [s] between reports, beyond which the motion in between is unknown
 BATTERY_SMOOTHING = 0.1  # of each sample
@@ -89,7 +90,7 @@ class FramedDriver:
         if last and dt:
             self._battery += BATTERY_SMOOTHING * (volts - self._battery)
         else:
-            last, dt, self._battery = report, TICK, volts
+            last, dt, self._battery = report, DT, volts
             estimator.interrupt()
         left, right = mounting.wheels(
             [wrapped(report.encoders[i] - last.encoders[i], 32) for i in range(2)]

@@ -3,10 +3,11 @@
 import math
 from collections import Counter, deque
 
-from doi_core.robot.file import Robot
-from mip_hw_bridge.driver import PATIENCE, TICK, Pair, Reading, State
+from mip_hw_bridge.driver import PATIENCE, Reading
 from mip_hw_bridge.thesis.frames import FULL_VOLTS, OPENING, StateParser, encode
 from mip_hw_bridge.thesis.odometry import SILENCE, ContinuousPose
+from mip_robot.description.file import Robot
+from mip_robot.state import DT, Pair, RobotState
 
 # The firmware does not notice a frozen IMU. It shows as a tilt that stays the same to the last bit
 # while the motors change the speed.
@@ -33,7 +34,7 @@ class ThesisDriver:
         self.patience = PATIENCE
         self._state_time = -math.inf
         self._answer_due = self._opened = self._motors_on = self._frozen = False
-        self._fresh, self._repeats = State(), 0  # the last state with a new IMU sample
+        self._fresh, self._repeats = RobotState(), 0  # the last state with a new IMU sample
 
     def receive(self, now: float, data: bytes) -> list[Reading]:
         raw = self._parser.feed(now, data)
@@ -50,8 +51,8 @@ class ThesisDriver:
         self._answer_due, self.patience = False, PATIENCE
         self._motors_on = commands is not None
         # The firmware reads an answer on its next tick, and applies it on the one after.
-        ticks = lag + (now - self._state_time) // TICK + 2
-        self.delays.append(ticks * TICK)
+        ticks = lag + (now - self._state_time) // DT + 2
+        self.delays.append(ticks * DT)
         left, right = commands or (0.0, 0.0)
         return encode((self._scale * left, self._scale * right))
 
@@ -60,7 +61,7 @@ class ThesisDriver:
             return self.answer(now, commands)
         self._parser.drop()
         # While the robot may still be saved, ask often enough to catch every tick.
-        self.patience = TICK / 2 if now - self._state_time < SILENCE else PATIENCE
+        self.patience = DT / 2 if now - self._state_time < SILENCE else PATIENCE
         if self._opened:
             # Still nothing. The firmware may be stuck in a cut-off command, with its PWM held:
             # zeros complete that, and it discards those that are left over.
@@ -75,7 +76,7 @@ class ThesisDriver:
     def explain_silence(self) -> str:
         return "The original firmware talks on its UART, not on USB, and takes 5 s to start."
 
-    def _reading(self, state: State, dt: float) -> Reading:
+    def _reading(self, state: RobotState, dt: float) -> Reading:
         rolling = state.speed / self._radius - state.tilt_rate
         turning = state.yaw_rate * self._track / (2 * self._radius)
         speeds = (rolling - turning, rolling + turning)
@@ -86,7 +87,7 @@ class ThesisDriver:
         problem = "the IMU is frozen" if self._imu_is_frozen(state) else None
         return Reading(state, self._wheel_angles, speeds, gyro, problem=problem)
 
-    def _imu_is_frozen(self, state: State) -> bool:
+    def _imu_is_frozen(self, state: RobotState) -> bool:
         if (state.tilt, state.tilt_rate) != (self._fresh.tilt, self._fresh.tilt_rate):
             self._fresh, self._repeats, self._frozen = state, 0, False
         self._repeats += 1

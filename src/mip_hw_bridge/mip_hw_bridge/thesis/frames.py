@@ -4,7 +4,7 @@ import math
 import struct
 from collections import Counter
 
-from mip_hw_bridge.driver import Pair, State
+from mip_robot.state import Pair, RobotState
 
 OPENING = b"\x00"
 FULL_VOLTS = 10.5  # what the firmware makes of a command of 1
@@ -12,7 +12,9 @@ PAUSE = 0.003  # [s] A state takes 0.3 ms on the wire, and the next comes 10 ms 
 
 _STATE = struct.Struct("<7f")
 _COMMAND = struct.Struct("<B2f")
-_LIMITS = State(x=1e6, y=1e6, yaw=1e6, tilt=math.tau, tilt_rate=60.0, speed=30.0, yaw_rate=100.0)
+_LIMITS = RobotState(
+    x=1e6, y=1e6, yaw=1e6, tilt=math.tau, tilt_rate=60.0, speed=30.0, yaw_rate=100.0
+)
 
 
 def encode(commands: Pair) -> bytes:
@@ -30,7 +32,7 @@ class StateParser:
         self._unfinished = b""
         self._time = -math.inf
 
-    def feed(self, now: float, data: bytes) -> State | None:
+    def feed(self, now: float, data: bytes) -> RobotState | None:
         if not data:
             return None
         paused, self._time = now - self._time > PAUSE, now
@@ -40,7 +42,7 @@ class StateParser:
         if len(self._unfinished) < _STATE.size:
             return None
         if len(self._unfinished) == _STATE.size:
-            state = State(*_STATE.unpack(self._unfinished))
+            state = RobotState(*_STATE.unpack(self._unfinished))
             if all(abs(value) <= limit for value, limit in zip(state, _LIMITS, strict=True)):
                 self._unfinished = b""
                 return state

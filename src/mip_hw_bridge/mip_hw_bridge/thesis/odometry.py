@@ -3,14 +3,16 @@
 import math
 from collections import Counter
 
-from mip_hw_bridge.driver import TICK, State
+from mip_robot.state import DT, RobotState
 
 SILENCE = 0.4  # [s] The firmware zeroes its pose after 0.5 s without an answer.
 TOP_RATES = (5.0, 30.0)  # [m/s, rad/s] that no such robot reaches
 SPARE_RATES = (0.1, 0.3)  # [m/s, rad/s] by which a rate may differ between two states
 
 
-def _within(before: State, after: State, dt: float, speed: float, yaw_rate: float) -> bool:
+def _within(
+    before: RobotState, after: RobotState, dt: float, speed: float, yaw_rate: float
+) -> bool:
     """Whether one pose can follow the other at these rates."""
     distance = math.hypot(after.x - before.x, after.y - before.y)
     return distance <= speed * dt and abs(after.yaw - before.yaw) <= yaw_rate * dt
@@ -21,16 +23,16 @@ class ContinuousPose:
 
     def __init__(self, counts: Counter[str]) -> None:
         self._counts = counts
-        self._raw: State | None = None
-        self._state = State()
+        self._raw: RobotState | None = None
+        self._state = RobotState()
 
-    def update(self, raw: State, elapsed: float) -> State:
+    def update(self, raw: RobotState, elapsed: float) -> RobotState:
         """Take the firmware's state, `elapsed` seconds after its last one."""
         last, self._raw = self._raw, raw
         x, y, yaw = self._state[:3]
         if last is None:
             x, y, yaw = raw[:3]
-        elif elapsed > SILENCE or self._jumped(last, raw, elapsed + 2 * TICK):
+        elif elapsed > SILENCE or self._jumped(last, raw, elapsed + 2 * DT):
             self._counts["pose jumps"] += 1
         else:
             cos, sin = math.cos(yaw - last.yaw), math.sin(yaw - last.yaw)
@@ -40,10 +42,10 @@ class ContinuousPose:
         return self._state
 
     @staticmethod
-    def _jumped(last: State, raw: State, dt: float) -> bool:
+    def _jumped(last: RobotState, raw: RobotState, dt: float) -> bool:
         speed = max(abs(last.speed), abs(raw.speed)) + SPARE_RATES[0]
         yaw_rate = max(abs(last.yaw_rate), abs(raw.yaw_rate)) + SPARE_RATES[1]
         if _within(last, raw, dt, speed, yaw_rate):
             return False
-        zeroed = _within(State(), raw, dt, speed, yaw_rate)
+        zeroed = _within(RobotState(), raw, dt, speed, yaw_rate)
         return zeroed or not _within(last, raw, dt, *TOP_RATES)

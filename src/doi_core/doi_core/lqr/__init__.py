@@ -1,1 +1,0 @@
-"""Linear-quadratic regulators: one for any plant, and one that drives a robot."""

@@ -1,1 +1,0 @@
-"""From raw counts to the state of the robot."""

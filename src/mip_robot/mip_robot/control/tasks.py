@@ -1,0 +1,123 @@
+"""The things that the robot can be busy with. Times are the pilot's, in seconds."""
+
+import cmath
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from mip_robot.control.motion import Motion, Track
+from mip_robot.control.steering import Velocity, pursue
+from mip_robot.state import Pose
+
+VELOCITY_TIMEOUT = 0.5  # [s]
+_BRAKING_TIME = 0.35  # [s]
+_LEASH = 0.2  # [m] that a path's moving point may get ahead of the robot
+
+
+class Task(Protocol):
+    goal: Pose  # as of the last call to `aim`
+    leg: int  # changes when the task goes on to what counts as another goal
+    final: bool  # whether `goal` is where the task ends
+
+    def aim(self, now: float, state: np.ndarray) -> Pose | Velocity:
+        """Where to park, or how to move."""
+
+
+def stopping_place(state: np.ndarray) -> Pose:
+    """Where the robot comes to rest if it brakes now."""
+    return Pose(*map(float, state[:3])).then(Pose(_BRAKING_TIME * float(state[5])))
+
+
+class Park:
+    """Drive to a pose and stay there."""
+
+    leg, final = 0, True
+
+    def __init__(self, goal: Pose) -> None:
+        self.goal = goal
+
+    def aim(self, now: float, state: np.ndarray) -> Pose | Velocity:
+        return self.goal
+
+
+class Follow:
+    """Park at a goal while it rests, and follow it while it moves."""
+
+    leg, final = 0, True
+
+    def __init__(self, now: float, goal: Pose) -> None:
+        self.goal = goal
+        self.track = Track(now, goal)
+
+    def aim(self, now: float, state: np.ndarray) -> Pose | Velocity:
+        self.goal = self.track.pose
+        motion = self.track.motion(now)
+        self.final = motion is None
+        return self.goal if motion is None else pursue(Pose(*state[:3]), motion, self.goal.yaw)
+
+
+class Drive:
+    """Hold a velocity. Brake and park when it is zero or is no longer being sent."""
+
+    leg = 0
+
+    def __init__(self, now: float, velocity: Velocity, state: np.ndarray) -> None:
+        self.goal, self.final = stopping_place(state), False
+        self.renew(now, velocity)
+
+    def renew(self, now: float, velocity: Velocity) -> None:
+        self._velocity, self._expiry = velocity, now + VELOCITY_TIMEOUT
+
+    def aim(self, now: float, state: np.ndarray) -> Pose | Velocity:
+        if not self.final:
+            self.goal = stopping_place(state)
+        self.final = now >= self._expiry or not any(self._velocity)
+        return self.goal if self.final else self._velocity
+
+
+class Waypoints:
+    """Follow a point that runs from the robot along the poses, and park at the last."""
+
+    leg = 0
+
+    def __init__(self, now: float, start: Pose, poses: Sequence[Pose], speed: float) -> None:
+        self.poses, self.goal, self.final = poses, start, False
+        self._speed, self._time = speed, now
+        self._point = complex(start.x, start.y)
+        self._next = 0
+
+    def aim(self, now: float, state: np.ndarray) -> Pose | Velocity:
+        robot = Pose(*state[:3])
+        lag = robot.distance_to(self.goal)
+        speed = self._speed * min(1.0, max(0.0, 2 - 2 * lag / _LEASH))
+        step, self._time = speed * (now - self._time), now
+        while self._next < len(self.poses):
+            way = complex(*self.poses[self._next][:2]) - self._point
+            if abs(way) > step:
+                along = way / abs(way)
+                self._point += step * along
+                self.goal = Pose(self._point.real, self._point.imag, cmath.phase(along))
+                return pursue(robot, Motion(self._point, speed * along))
+            self._point += way
+            step -= abs(way)
+            self._next += 1
+        self.goal, self.final = self.poses[-1], True
+        return self.goal
+
+
+class Course:
+    """Make each pose the goal for the same time. `final` is set when the last one's is up."""
+
+    def __init__(self, poses: Sequence[Pose], seconds_each: float) -> None:
+        self.goal, self.leg, self.final = poses[0], 0, False
+        self._poses, self._seconds_each = poses, seconds_each
+        self._start: float | None = None
+
+    def aim(self, now: float, state: np.ndarray) -> Pose | Velocity:
+        self._start = now if self._start is None else self._start
+        index = int((now - self._start + 1e-6) // self._seconds_each)
+        self.final = index >= len(self._poses)
+        if not self.final and self._poses[index] != self.goal:
+            self.goal, self.leg = self._poses[index], index
+        return self.goal

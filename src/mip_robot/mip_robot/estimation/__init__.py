@@ -1,0 +1,1 @@
+"""From IMU and encoders to the state of the robot."""

@@ -1,0 +1,1 @@
+"""How the robot moves: rigid body, motors and sensors, and the same in MuJoCo."""

@@ -1,0 +1,118 @@
+"""Robots that MuJoCo moves, driven by our own model of their motors."""
+
+import casadi as ca
+import mujoco
+import numpy as np
+
+from doi_core.compiled import Program, compile_function, function, lane_zeros, to_lanes
+from doi_core.plant import Plant, column, named
+from mip_robot.model.dynamics import SIDES, wheel_torque
+from mip_robot.model.mujoco_model import GRIP, JOINTS, LEFT, RIGHT, TILT, YAW, X, Y, robot_model
+from mip_robot.model.parameters import completed
+from mip_robot.state import POSE, RobotState, columns
+
+_LEAST_SUBSTEPS = 10
+_EULER_PER_RK4 = 3  # MuJoCo's steps for each of the plant's, to resolve the gearbox's friction
+
+
+class MujocoRobots:
+    """Robots whose wheels can slip on a floor of friction `grip`, among `obstacles` (MJCF geoms).
+
+    `state` is where each really is. `sensed` has the pose and speed that its wheels report, so
+    slip makes the two drift apart. Assigning a new pose sets both.
+    """
+
+    def __init__(
+        self, plant: Plant, parameters: np.ndarray, grip: float = GRIP, obstacles: str = ""
+    ) -> None:
+        count = len(parameters)
+        self._plant, self._grip, self._obstacles = plant, grip, obstacles
+        self._substeps = max(_LEAST_SUBSTEPS, _EULER_PER_RK4 * plant.substeps)
+        self._positions, self._velocities = np.full((2, count, JOINTS), np.nan)
+        self._odometry = np.zeros((count, 3))
+        self._duties, self._speeds, self._torques = (lane_zeros(count, 2) for _ in range(3))
+        self._parameters = to_lanes(parameters)
+        arrays = [self._duties, self._speeds, self._parameters, self._torques]
+        self._motors = Program([(compile_function(_motors(plant)), arrays)], len(self._duties))
+        self.rebuild(parameters)
+
+    @property
+    def state(self) -> np.ndarray:
+        q, v = self._positions.T, self._velocities.T
+        speed = v[X] * np.cos(q[YAW]) + v[Y] * np.sin(q[YAW])
+        return self._table(q[X], q[Y], q[YAW], speed)
+
+    @state.setter
+    def state(self, states: np.ndarray) -> None:
+        changed = self.state != states
+        moved, rows = changed[:, POSE].any(axis=1), changed.any(axis=1)
+        self._odometry[moved] = states[moved, POSE]
+        s = columns(states[rows])
+        turn, radius, zero = self._track[rows] / 2 * s.yaw_rate, self._radius[rows], 0 * s.x
+        wheels = [(s.speed + side * turn) / radius - s.tilt_rate for side in SIDES]
+        travel = [s.speed * np.cos(s.yaw), s.speed * np.sin(s.yaw)]
+        self._positions[rows] = np.column_stack([s.x, s.y, zero, s.yaw, zero, s.tilt, zero, zero])
+        self._velocities[rows] = np.column_stack(
+            [*travel, zero, s.yaw_rate, zero, s.tilt_rate, *wheels]
+        )
+
+    @property
+    def sensed(self) -> np.ndarray:
+        v = self._velocities.T
+        x, y, yaw = self._odometry.T
+        return self._table(x, y, yaw, speed=self._radius * ((v[LEFT] + v[RIGHT]) / 2 + v[TILT]))
+
+    def rebuild(self, parameters: np.ndarray) -> None:
+        self._parameters[...] = to_lanes(parameters)
+        robots = [completed(named(self._plant.parameters, row)) for row in parameters]
+        timestep = self._plant.dt / self._substeps
+        models = [robot_model(vars(p), timestep, self._grip, self._obstacles) for p in robots]
+        self._engines = [(model, mujoco.MjData(model)) for model in models]
+        self._radius, self._track = np.array([(p.wheel_radius, p.track) for p in robots]).T
+
+    def step(self, commands: np.ndarray) -> None:
+        self._duties[...] = to_lanes(commands)
+        start = self._positions.copy()
+        self._move_bodies()
+        self._count_wheel_turns(self._positions - start)
+
+    def _table(
+        self, x: np.ndarray, y: np.ndarray, yaw: np.ndarray, speed: np.ndarray
+    ) -> np.ndarray:
+        """States (n, 7) with this pose and speed, and with the true tilt and rates."""
+        q, v = self._positions.T, self._velocities.T
+        named_columns = {"x": x, "y": y, "yaw": yaw, "speed": speed}
+        named_columns |= {"tilt": q[TILT], "tilt_rate": v[TILT], "yaw_rate": v[YAW]}
+        return np.column_stack([named_columns[name] for name in RobotState._fields])
+
+    def _move_bodies(self) -> None:
+        """At each substep, our motors turn MuJoCo's wheel speeds into its wheel torques."""
+        lanes, wheels = self._speeds.shape[-1], []
+        for k, (_, data) in enumerate(self._engines):
+            data.qpos, data.qvel = self._positions[k], self._velocities[k]
+            lane = k // lanes, slice(None), k % lanes
+            ours = self._speeds[lane], self._torques[lane]
+            wheels.append((data.qvel[LEFT:], data.qfrc_applied[LEFT:], *ours))
+        for _ in range(self._substeps):
+            for speeds, _, our_speeds, _ in wheels:
+                our_speeds[:] = speeds
+            self._motors()
+            for engine, (_, torques, _, our_torques) in zip(self._engines, wheels, strict=True):
+                torques[:] = our_torques
+                mujoco.mj_step(*engine)
+        for k, (_, data) in enumerate(self._engines):
+            self._positions[k], self._velocities[k] = data.qpos, data.qvel
+
+    def _count_wheel_turns(self, change: np.ndarray) -> None:
+        left, right = self._radius * (change[:, LEFT:].T + change[:, TILT])
+        travel, turn = (left + right) / 2, (right - left) / self._track
+        heading = self._odometry[:, 2] + turn / 2
+        self._odometry += np.array([travel * np.cos(heading), travel * np.sin(heading), turn]).T
+
+
+def _motors(plant: Plant) -> ca.Function:
+    """(duties, wheel speeds, p) -> wheel torques."""
+    _, duties, vector, _ = plant.symbols()
+    speeds, p = ca.SX.sym("speeds", 2), completed(named(plant.parameters, vector))
+    torques = [wheel_torque(duties[k], speeds[k], side, p) for k, side in enumerate(SIDES)]
+    return function([duties, speeds, vector], [column(torques)])
