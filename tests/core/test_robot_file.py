@@ -86,10 +86,33 @@ def test_mistakes_are_named(write, old, new, message):
 
 def test_a_policy_that_does_not_fit_is_refused(write):
     assert load_controller(robot=str(write(EXAMPLE.read_text("utf-8")))).dt == 0.01
-    with pytest.raises(InputError, match=r"wheel_radius is 0.045 m, not 0.07(.|\n)*doi train"):
+    with pytest.raises(
+        InputError, match=r"wheel_radius is 0.045 m, and training had 0.07(.|\n)*doi train"
+    ):
         load_controller("mip", str(write(LEAST)))
-    with pytest.raises(InputError, match="delay is 0.02 s, not 0\n"):
+    with pytest.raises(InputError, match="delay is 0 to 0.04 s, and training had 0\n"):
         load_controller("mip-thesis", "mip")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "misfit"),
+    [
+        ("payload: 20%", "payload: 50%", "payload is 0 to 0.5"),
+        ("battery_sag: 15%", "battery_sag: 50%", "battery_sag is 0 to 0.5"),
+        ("70 mm ± 20%", "70 mm ± 40%", "com_height is 0.042 to 0.098 m"),
+        ("push: 0.3 m/s", "push: 1.5 m/s", "push is 1.5 m/s"),
+        ("height: 210 mm", "height: 600 mm", "payload_height is 0.37 m"),
+    ],
+)
+def test_a_range_that_is_wider_than_the_trained_one_does_not_fit(write, old, new, misfit):
+    with pytest.raises(InputError, match=misfit):
+        load_controller(robot=write(EXAMPLE.read_text("utf-8").replace(old, new)))
+
+
+def test_narrower_ranges_and_gentler_pushes_fit(write):
+    text = EXAMPLE.read_text("utf-8").replace("70 mm ± 20%", "80 mm ± 4%")
+    text = text.replace("push: 0.3", "push: 0.1").replace("payload: 20%", "payload: 5%")
+    assert load_controller(robot=write(text)).dt == 0.01
 
 
 @pytest.mark.parametrize("policy", ["", "mip", "mip-thesis"])

@@ -1,6 +1,5 @@
 """Our equations against another engine, and that engine as a drop-in simulator."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -113,6 +112,6 @@ def test_a_fallen_robot_comes_to_rest_on_the_floor():
 
 
 def test_other_plants_are_refused():
-    other = replace(load_plant("mip-thesis"), name="crane", parameters=())
+    crane = load_plant("crane")
     with pytest.raises(InputError, match="no model of 'crane'"):
-        MujocoSimulator(other, np.zeros((1, 7)), np.zeros((1, 0)))
+        MujocoSimulator(crane, np.zeros((1, 4)), crane.nominal_parameters())
