@@ -26,7 +26,7 @@ from doi_train.pilco.sparse_model import SparseModel
 from doi_train.pilco.stepping import Stepper
 
 PLANT = load_plant("pilco-cart-pole")
-OUTLINE = Outline.of(PLANT)
+OUTLINE = Outline(PLANT)
 BRIEF = replace(PRESETS[PLANT.name], updates=48)
 
 # No angle, no parameter and two commands, with a cubic spring that no quadratic can express.
@@ -103,9 +103,7 @@ def test_feedback_on_sensor_noise_does_not_mislead_the_model():
     assert np.abs(states).max() < 1
     near, actions = rng.normal(0, 0.03, (200, 4)), rng.normal(0, 0.1, (200, 1))
     true = plant.step(near.T, 10 * actions.T, nominal[0]).full().T
-    errors = (
-        Stepper(SparseModel.fit(Outline.of(plant), trials))(near, actions[:, None])[:, 1] - true
-    )
+    errors = Stepper(SparseModel.fit(Outline(plant), trials))(near, actions[:, None])[:, 1] - true
     assert (errors.std(axis=0) < 0.1 * (true - near).std(axis=0)).all()
 
 
@@ -116,7 +114,7 @@ def test_compiled_steps_equal_those_in_torch(model):
 
 
 def test_particles_give_the_cost_and_gradient_of_a_rollout_in_torch(model):
-    outline, rng = replace(OUTLINE, steps=6), np.random.default_rng(0)
+    outline, rng = Outline(replace(PLANT, steps=6)), np.random.default_rng(0)
     sure = [replace(posterior, root=0 * posterior.root) for posterior in model.posteriors]
     exact = SparseModel(model.basis, sure, np.zeros(4), np.zeros(4))
     starts = rng.normal(0, 0.1, (32, 4))
@@ -142,12 +140,12 @@ def test_the_saturating_cost_is_the_plants_own():
         plant = load_plant(name)
         states = np.random.default_rng(0).normal(0, 0.3, (50, len(plant.states)))
         own = plant.nominal_cost(states.T, 0, []).full().ravel()
-        np.testing.assert_allclose(Outline.of(plant).cost(torch.tensor(states)), own)
+        np.testing.assert_allclose(Outline(plant).cost(torch.tensor(states)), own)
 
 
 def test_the_file_equals_the_policy_and_reads_no_unobserved_state():
     plant = replace(SLIDERS, states=(State("a", "m", 2.0), State("b", "m", observed=False)))
-    outline, rng = Outline.of(plant), np.random.default_rng(0)
+    outline, rng = Outline(plant), np.random.default_rng(0)
     states = rng.normal(0, 1, (20, 2))
     policy = RadialPolicy.random(outline, states, rng)
     expected = [1, 0] + 2 * policy(outline.features(torch.tensor(states))).detach().numpy()

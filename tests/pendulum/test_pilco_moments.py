@@ -55,7 +55,7 @@ def test_sines_and_squashing(match, function, spread):
 
 
 def test_features_and_the_saturating_cost():
-    outline, rng = Outline.of(load_plant("pilco-double-pendulum")), np.random.default_rng(0)
+    outline, rng = Outline(load_plant("pilco-double-pendulum")), np.random.default_rng(0)
     x, samples = gaussian(rng, 6, 0.7)
     assert_matches(
         moments.with_features(outline, x), torch.cat([samples, outline.features(samples)], 1)
@@ -69,7 +69,7 @@ def test_features_and_the_saturating_cost():
 
 def test_a_whole_step_of_policy_and_model():
     """Only approximate, since the features and the command are not Gaussian."""
-    outline, rng = Outline.of(load_plant("pilco-cart-pole")), np.random.default_rng(1)
+    outline, rng = Outline(load_plant("pilco-cart-pole")), np.random.default_rng(1)
     model, (x, samples) = process(rng, 6, 4, count=60)[0], gaussian(rng, 4, 0.15)
     policy = RadialPolicy.of(rng.normal(0, 0.5, (10, 5)), np.zeros(5), rng.normal(0, 1, (1, 10)))
     with torch.no_grad():

@@ -68,7 +68,7 @@ def test_a_policy_without_memory_matches(tmp_path):
 
 def test_a_pilco_policy_matches(tmp_path):
     plant, rng = load_plant("pilco-cart-pole"), np.random.default_rng(0)
-    radial = RadialPolicy.random(Outline.of(plant), plant.sample_starts(rng, 20), rng)
+    radial = RadialPolicy.random(Outline(plant), plant.sample_starts(rng, 20), rng)
     assert differences(export_pilco(plant, radial), plant, tmp_path).max() < 1e-5
 
 

@@ -9,7 +9,7 @@ from doi_train.pilco.radial import RadialPolicy
 
 
 def export(plant: Plant, policy: RadialPolicy, command_line: str = "", seed: int = 0) -> Policy:
-    outline, graph, x = Outline.of(plant), Graph(), plant.symbols()[0]
+    outline, graph, x = Outline(plant), Graph(), plant.symbols()[0]
     features = graph.expressions(function([x], [outline.symbolic_features(x)]), "state")
     squares = [graph.node("Mul", feature, feature) for feature in features]
     hidden, bias, output = (layer.detach().numpy() for layer in policy.layers())

@@ -67,7 +67,7 @@ def learn(
     if variant not in VARIANTS:
         raise InputError(f"There is no PILCO variant '{variant}'. Use {' or '.join(VARIANTS)}.")
     torch.set_num_threads(1)  # the matrices are too small to share out
-    outline, rounds = Outline.of(plant, settings), list[Round]()
+    outline, rounds = Outline(plant, settings), list[Round]()
 
     def work(rng: np.random.Generator, progress: Progress, record: Record) -> list[np.ndarray]:
         previous = rounds[-1].policy if rounds else None
@@ -83,12 +83,10 @@ def learn(
         learned = [tensor.detach().numpy() for tensor in policy.tensors]
         return [trial.states, trial.actions, np.array(experience), *learned]
 
-    key, latest = (
-        (variant, outline.settings),
-        outline.settings.experience - outline.dt * (outline.steps - 0.5),
-    )
+    settings = outline.settings
+    latest = settings.experience - outline.dt * (outline.steps - 0.5)  # at which a trial may start
     for number in range(1, (trials or _MOST_TRIALS) + 1):
-        arrays = run.stage(f"trial-{number}", key, outline.settings.updates, work)
+        arrays = run.stage(f"trial-{number}", (variant, settings), settings.updates, work)
         trial, policy = Trial(*arrays[:2]), RadialPolicy.of(*arrays[3:])
         spent = sum(record.processor_seconds for record in run.records)
         rounds.append(Round(trial, policy, float(arrays[2]), spent))
@@ -111,9 +109,8 @@ def _try(
         if policy is None:
             actions.append(rng.uniform(-1, 1, (1, len(half))))
         else:
-            actions.append(
-                policy(outline.features(torch.tensor(states[-1]))).detach().double().numpy()
-            )
+            features = outline.features(torch.tensor(states[-1]))
+            actions.append(policy(features).detach().double().numpy())
         simulator.step(middle + half * actions[-1])
         states.append(simulator.measured)
         if step >= _LEAST_STEPS and of_states(plant, plant.failed, simulator.state)[0]:

@@ -103,9 +103,8 @@ def with_features(outline: Outline, x: Gaussian) -> Gaussian:
 
 def expected_cost(outline: Outline, features: Gaussian) -> Tensor:
     """The mean of the saturating cost. Exact."""
-    mean, covariance = Gaussian(features.mean - outline.goal, features.covariance).times(
-        outline.distance
-    )
+    offset = Gaussian(features.mean - outline.goal, features.covariance)
+    mean, covariance = offset.times(outline.distance)
     widened = torch.eye(len(mean)) + covariance
     return 1 - torch.exp(-(mean @ torch.linalg.solve(widened, mean) + widened.logdet()) / 2)
 

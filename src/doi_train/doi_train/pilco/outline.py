@@ -1,6 +1,7 @@
 """All that PILCO knows of a plant: names, ranges, starts and the goal, but not the equations."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,8 +11,7 @@ import torch
 from torch import Tensor
 
 from doi_core.compiled import compile_function, evaluate, function
-from doi_core.plant import Plant, Sampler, column
-from doi_core.variables import Command, State
+from doi_core.plant import Plant, column
 
 
 @dataclass(frozen=True)
@@ -52,51 +52,28 @@ PRESETS = {
 }
 
 
-@dataclass(frozen=True)
 class Outline:
-    """`excess` maps a state and an action to how far they break each of the plant's limits."""
+    """`excess` maps a state and an action to how far they break each of the plant's limits.
 
-    states: tuple[State, ...]
-    commands: tuple[Command, ...]
-    dt: float
-    steps: int
-    starts: Sampler
-    excess: ca.Function
-    settings: PilcoSettings
+    A command is middle + half * action, with `command_scale` = (middle, half). Models and
+    policies take actions, in [-1, 1]. `angles` and `others` index the states.
+    """
 
-    @classmethod
-    def of(cls, plant: Plant, settings: PilcoSettings | None = None) -> "Outline":
-        x, u, _, _ = plant.symbols()
-        low, high = plant.command_bounds
+    def __init__(self, plant: Plant, settings: PilcoSettings | None = None) -> None:
+        self.states, self.commands, self.scales = plant.states, plant.commands, plant.state_scales
+        self.dt, self.steps, self.starts = plant.dt, plant.steps, plant.starts
+        self.settings = settings or PilcoSettings.of(plant)
+        self.angles = [k for k, state in enumerate(plant.states) if state.angle]
+        self.others = [k for k, state in enumerate(plant.states) if not state.angle]
+        (x, u, _, _), (low, high) = plant.symbols(), plant.command_bounds
+        self.command_scale = (low + high) / 2, (high - low) / 2
         command, values = low + (high - low) * (u + 1) / 2, plant.nominal_parameters()[0]
-        excess = function([x, u], [ca.fmax(plant.stage_constraints(x, command, values), 0)])
-        settings = settings or PilcoSettings.of(plant)
-        return cls(
-            plant.states, plant.commands, plant.dt, plant.steps, plant.starts, excess, settings
-        )
-
-    @cached_property
-    def angles(self) -> list[int]:
-        return [k for k, state in enumerate(self.states) if state.angle]
-
-    @cached_property
-    def others(self) -> list[int]:
-        return [k for k, state in enumerate(self.states) if not state.angle]
+        self.excess = function([x, u], [ca.fmax(plant.stage_constraints(x, command, values), 0)])
 
     @cached_property
     def observed(self) -> list[bool]:
         """Which features a policy may read."""
         return [self.states[k].observed for k in self.others + self.angles * 2]
-
-    @cached_property
-    def scales(self) -> np.ndarray:
-        return np.array([state.scale for state in self.states])
-
-    @cached_property
-    def command_scale(self) -> tuple[np.ndarray, np.ndarray]:
-        """A command is middle + half * action. Models and policies take actions, in [-1, 1]."""
-        low, high = np.array([(command.low, command.high) for command in self.commands]).T
-        return (low + high) / 2, (high - low) / 2
 
     def features(self, states: Tensor) -> Tensor:
         """(..., states) -> the scaled states that are no angles, then sines, then cosines."""
@@ -123,6 +100,12 @@ class Outline:
             matrix = np.array([[row.get(name, 0.0) for name in names] for row in rows])
             matrix[:, : len(self.others)] *= self.scales[self.others]
         return torch.from_numpy(matrix / self.settings.width)
+
+    def widened(self, factor: float) -> "Outline":
+        """With a cost that is `factor` times as wide."""
+        wide = copy(self)
+        wide.distance = self.distance / factor
+        return wide
 
     def cost(self, states: Tensor) -> Tensor:
         away = (self.features(states) - self.goal) @ self.distance.T

@@ -82,11 +82,8 @@ class Particles:
 
     def _calls(self, model: SparseModel) -> tuple[Calls, Calls]:
         """One step, and its gradient. Arrays with four axes keep a value for each step."""
-        outline, (hidden, bias, output), (stage, rows) = (
-            model.outline,
-            self._layers,
-            rk4_stage(model),
-        )
+        outline, (hidden, bias, output) = model.outline, self._layers
+        stage, rows = rk4_stage(model)
         (bases, width), nu, size = hidden.shape, len(output), stage.size1_in(0)
         k, rows = _kernels(outline, stage), to_lanes(rows[None], np.float32)[0]
         inputs, active, raw = (zeros(1, outline.steps, n, LANES) for n in (width, bases, nu))
@@ -94,6 +91,7 @@ class Particles:
         d_inputs, level, d_raw, d_carry = (zeros(n, LANES) for n in (width, bases, nu, size))
         x, d_x, noise = self._states[:, :-1], self._d_state, self._noise
         stages = [[carry, self._weights, row] for carry, row in zip(carries, rows, strict=False)]
+        hidden_sums, output_sums = self._sums[:2], self._sums[2:]
         forward: Calls = [
             (k["sense"], [x, noise, inputs]),
             (dense.forward(width, bases, False), [hidden, bias, inputs, level]),
@@ -107,12 +105,9 @@ class Particles:
             (k["d_end"], [d_x, d_carry]),
             *((k["d_stage"], [*arrays, d_carry, d_carry]) for arrays in reversed(stages)),
             (k["d_begin"], [x, raw, d_carry, d_x, d_raw]),
-            (dense.backward(bases, nu, False), [output, active, d_raw, level, *self._sums[2:]]),
+            (dense.backward(bases, nu, False), [output, active, d_raw, level, *output_sums]),
             (k["d_exp"], [active, level, level]),
-            (
-                dense.backward(width, bases, False),
-                [hidden, inputs, level, d_inputs, *self._sums[:2]],
-            ),
+            (dense.backward(width, bases, False), [hidden, inputs, level, d_inputs, *hidden_sums]),
             (k["d_sense"], [x, noise, d_inputs, d_x, d_x]),
         ]
         return forward, backward
@@ -121,20 +116,15 @@ class Particles:
 def _kernels(outline: Outline, stage: ca.Function) -> dict[str, Kernel]:
     """What lies around the policy's two matrix products."""
     nx, bases, (carry, weights, row) = len(outline.states), outline.settings.bases, stage.sx_in()
-    x, noise, raw = (
-        ca.SX.sym("x", nx),
-        ca.SX.sym("n", 2 * nx),
-        ca.SX.sym("o", len(outline.commands)),
-    )
+    x, noise = ca.SX.sym("x", nx), ca.SX.sym("n", 2 * nx)  # of the sensors, then of the process
+    raw = ca.SX.sym("o", len(outline.commands))
     features, action = outline.symbolic_features(x + noise[:nx]), ca.tanh(raw)
     inputs, begun = ca.vertcat(features, features**2), ca.vertcat(x, x, x, action)
     level, staged = ca.SX.sym("a", bases), stage(carry, weights, row)
     d_x, d_inputs, d_level, d_carry = (ca.SX.sym("d", v.numel()) for v in (x, inputs, level, carry))
 
-    away = ca.sumsqr(
-        outline.distance.numpy() @ (outline.symbolic_features(x) - outline.goal.numpy())
-    )
-    reward = ca.exp(-away / 2) * (1 - _EFFORT * ca.sumsqr(action) / action.numel())
+    away = outline.distance.numpy() @ (outline.symbolic_features(x) - outline.goal.numpy())
+    reward = ca.exp(-ca.sumsqr(away) / 2) * (1 - _EFFORT * ca.sumsqr(action) / action.numel())
     loss = 1 - reward + _SATURATION * ca.sumsqr(raw)
     loss += ca.tanh(_LIMIT_SLOPE * ca.sum1(outline.excess(x, action)))
     d_begun = [ca.gradient(loss + ca.dot(d_carry, begun), v) for v in (x, raw)]

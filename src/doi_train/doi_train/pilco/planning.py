@@ -84,12 +84,8 @@ def _follow(
         wanted[: len(plan)] = stepper(start[None], plan[None])[0, :-1]
     weights = np.diag(outline.scales**-2.0), _EFFORT * np.eye(plan.shape[1])
     gains = tracking_gains(*stepper.linearise(wanted, planned), *weights)
-    x, models, measured, actions = (
-        outline.starts(rng, _FOLLOWERS),
-        model.sample(rng, _FOLLOWERS),
-        [],
-        [],
-    )
+    x, models = outline.starts(rng, _FOLLOWERS), model.sample(rng, _FOLLOWERS)
+    measured, actions = [], []
     for t in range(steps):
         measured.append(x + rng.normal(0, model.sensor_noise, x.shape))
         error = measured[-1] - wanted[t]

@@ -5,7 +5,6 @@ up to `outline.settings.updates` steps of progress.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -76,9 +75,7 @@ def classic(
 
     def descended(first: RadialPolicy, widening: float, most: int) -> tuple[RadialPolicy, float]:
         policy, best = RadialPolicy.of(*first.tensors), (first, 1.0)
-        wide = replace(
-            outline, settings=replace(outline.settings, width=widening * outline.settings.width)
-        )
+        wide = outline.widened(widening)
 
         def closure() -> Tensor:
             nonlocal best
@@ -91,9 +88,8 @@ def classic(
             progress(_UPDATES_AN_EVALUATION // 2)
             return cost.detach().nan_to_num(2.0)
 
-        LBFGS(policy.tensors, max_iter=most, max_eval=most, line_search_fn="strong_wolfe").step(
-            closure
-        )
+        search = LBFGS(policy.tensors, max_iter=most, max_eval=most, line_search_fn="strong_wolfe")
+        search.step(closure)
         return best
 
     found = [descended(previous, 1, evaluations)] if previous else []

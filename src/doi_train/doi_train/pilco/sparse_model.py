@@ -143,9 +143,8 @@ class _Regression:
         rows = torch.cat([design, self.target[None]]).numpy().T
         solved = lapack.dtbtrs(cholesky_banded(bands, lower=True), rows, uplo="L")[0]
         white, ones = torch.from_numpy(solved.T), torch.ones_like(self.target)
-        return self._of_derivative(
-            select(white[:-1], white[-1], ones, self.basis.prices, self.chosen)
-        )
+        fit = select(white[:-1], white[-1], ones, self.basis.prices, self.chosen)
+        return self._of_derivative(fit)
 
     def _variances(self) -> Tensor:
         return self.floor + self.growth * self.activity + _LEAST_NOISE**2

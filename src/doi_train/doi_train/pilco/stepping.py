@@ -39,17 +39,10 @@ class Stepper:
 
     def __init__(self, model: SparseModel) -> None:
         self.model, (stage, rows) = model, rk4_stage(model)
-        x, u = (
-            ca.SX.sym("x", len(model.outline.states)),
-            ca.SX.sym("u", len(model.outline.commands)),
-        )
-        carry = stage.sx_in(0)
-        graphs = (
-            function([x, u], [ca.vertcat(x, x, x, u)]),
-            stage,
-            function([carry], [carry[: x.numel()]]),
-        )
-        self._begin, self._stage, self._end = map(compile_function, graphs)
+        (x, u, _), carry = model.derivative().sx_in(), stage.sx_in(0)
+        self._begin = compile_function(function([x, u], [ca.vertcat(x, x, x, u)]))
+        self._stage = compile_function(stage)
+        self._end = compile_function(function([carry], [carry[: x.numel()]]))
         self._rows = to_lanes(rows[None])[0]
 
     def __call__(

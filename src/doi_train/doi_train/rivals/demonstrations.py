@@ -62,19 +62,18 @@ def _imitate(
             noise = rng.multivariate_normal(np.zeros(nu), covariance, (_EPISODES, plant.steps))
             rollouts = Rollouts(driver.architecture)
             carries = rollouts.record(driver.weights, episodes.arguments(Prices()), noise).carries
-            labelled = imitation.label(
-                episodes, carries, driver.architecture.memory_size, labeller
-            )[1]
-            gathered += zip(labelled, np.hstack([episodes.parameters, episodes.knobs]), strict=True)
+            memory_size = driver.architecture.memory_size
+            labelled = imitation.label(episodes, carries, memory_size, labeller)[1]
+            constants = np.hstack([episodes.parameters, episodes.knobs])
+            gathered += zip(labelled, constants, strict=True)
         drawn = [gathered[row] for row in rng.integers(len(gathered), size=_EPISODES)]
         labelled, constants = map(np.array, zip(*drawn, strict=True))
         blank = np.zeros((_EPISODES, shape.memory_size))
         memories = recalling.run(blank, to_lanes(labelled, np.float32), constants, keep_all=True)[1]
         imitation.learn(training, optimiser, memories, labelled, constants, rng)
         if method == "dart" and (epoch + 1) % _EPOCHS_A_ROUND == 0:
-            covariance = _AMPLIFIED**2 * _error_covariance(
-                student, memories, labelled, constants, rng
-            )
+            errors = _error_covariance(student, memories, labelled, constants, rng)
+            covariance = _AMPLIFIED**2 * errors
         progress(1)
     return student
 

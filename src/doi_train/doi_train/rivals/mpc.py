@@ -98,9 +98,8 @@ class Mpc:
 
     def _open_loop(self, starts: np.ndarray, commands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         (n, steps, nu), nx = commands.shape, starts.shape[1]
-        return self._rollout(
-            starts, np.zeros((n, steps, nx)), commands, np.zeros((n, steps, nu * nx))
-        )
+        states, gains = np.zeros((n, steps, nx)), np.zeros((n, steps, nu * nx))
+        return self._rollout(starts, states, commands, gains)
 
     def _rollout(
         self, starts: np.ndarray, states: np.ndarray, commands: np.ndarray, gains: np.ndarray

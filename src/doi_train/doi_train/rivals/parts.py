@@ -51,19 +51,15 @@ def in_parts(
     episodes, size = trainer.settings.validation_episodes, len(network.weights)
     checkpoint, best = [*network.weights, *extras], None
 
-    def work(
-        first: int, count: int, rng: np.random.Generator, progress: Progress, record: Record
-    ) -> Arrays:
-        after = advance(
-            [a.copy() for a in checkpoint], Part(first, count, iterations, rng, progress)
-        )
+    def work(rows: np.ndarray, rng: np.random.Generator, bar: Progress, record: Record) -> Arrays:
+        part = Part(int(rows[0]), len(rows), iterations, rng, bar)
+        after = advance([array.copy() for array in checkpoint], part)
         record.cost, record.score = validate(replace(network, weights=after[:size]), episodes)
         return after
 
     key = settings, iterations, parts, episodes, network.architecture.sizes
     for index, rows in enumerate(np.array_split(np.arange(iterations), parts), 1):
-        job = partial(work, int(rows[0]), len(rows))
-        checkpoint = trainer.folder.stage(f"{name}-{index}", key, len(rows), job)
+        checkpoint = trainer.folder.stage(f"{name}-{index}", key, len(rows), partial(work, rows))
         latest = Candidate(replace(network, weights=checkpoint[:size]), trainer.folder.records[-1])
         best = latest.unless_worse_than(best)
     assert best is not None
