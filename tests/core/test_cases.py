@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 
@@ -57,3 +59,19 @@ def test_files_as_people_save_them(tmp_path, text):
 def test_mistakes_are_named(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("start", "filler", "message"),
+    [("", "1,", "line 1 has over"), (CLEAN, "1,", "line 3 has over"), (CLEAN, "\n", "lines, the")],
+    ids=["one line", "a huge row", "blank lines"],
+)
+def test_a_huge_file_is_refused_at_once(tmp_path, monkeypatch, start, filler, message):
+    monkeypatch.setattr("doi_core.cases.MAX_CASES", 1000)
+    plant, path = load_plant("mip-thesis"), tmp_path / "cases.csv"
+    path.write_text(start + filler * (100_000_000 // len(filler)))
+    began = time.process_time()
+    with pytest.raises(InputError, match=message):
+        read_cases(plant, path)
+    assert time.process_time() - began < 0.5
+    path.unlink()

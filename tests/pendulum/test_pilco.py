@@ -18,7 +18,7 @@ from doi_train import pilco
 from doi_train.evaluation.runs import run_cases
 from doi_train.pilco import search
 from doi_train.pilco.export import export
-from doi_train.pilco.outline import PRESETS, Outline, Trial, transitions
+from doi_train.pilco.outline import Outline, Trial, transitions
 from doi_train.pilco.particles import Particles
 from doi_train.pilco.radial import RadialPolicy
 from doi_train.pilco.selection import select
@@ -27,7 +27,7 @@ from doi_train.pilco.stepping import Stepper
 
 PLANT = load_plant("pilco-cart-pole")
 OUTLINE = Outline(PLANT)
-BRIEF = replace(PRESETS[PLANT.name], updates=48)
+BRIEF = replace(pilco.Settings.of(PLANT), updates=48)
 
 # No angle, no parameter and two commands, with a cubic spring that no quadratic can express.
 SLIDERS = Plant(

@@ -6,6 +6,7 @@ import logging
 import math
 import re
 from collections.abc import Collection, Iterator, Mapping
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -15,7 +16,9 @@ import numpy as np
 from doi_core.errors import InputError
 
 MAX_BYTES = 256 * 2**20
+MAX_LINE = 2**16  # [characters]
 _HEADER_LINES = 100
+_LINES_A_ROW = 3  # at most, over a whole file of the most rows: blank lines take time too
 _HEADING = re.compile(r"[#\s]*(.*?)\s*(?:[\[(](.*)[\])])?\s*")
 _COMMENT = re.compile(r"(?!#N/A$|#[A-Z/0]+[!?]$)#")  # but not a spreadsheet's #DIV/0!
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -40,9 +43,10 @@ def read_columns(
         if path.is_file() and not path.stat().st_size:
             raise ValueError("it is empty")
         with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-            line, delimiter, headings = _find_header(file, needed)
+            lines = _lines(file, _HEADER_LINES + _LINES_A_ROW * most_rows)
+            line, delimiter, headings = _find_header(lines, needed)
             places = _places(headings, {**needed, **optional})
-            rows = _rows(file, line, delimiter, places, len(headings), gaps)
+            rows = _rows(lines, line, delimiter, places, len(headings), gaps)
             table = np.fromiter(islice(rows, most_rows + 1), (float, (len(places),)))
         if len(table) > most_rows:
             raise ValueError(f"it has more than {most_rows:,} rows, the limit")
@@ -61,18 +65,31 @@ def read_columns(
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names[:8]) + ", …" * (len(names) > 8)
+    return ", ".join(names if len(names) <= 8 else [*names[:8], "…"])
 
 
-def _find_header(file: TextIO, needed: Units) -> tuple[int, str, list[str]]:
+def _lines(file: TextIO, most: int) -> Iterator[str]:
+    """The file's lines. A huge one is refused before it is read, let alone split into cells."""
+    for number, text in enumerate(iter(partial(file.readline, MAX_LINE + 1), ""), 1):
+        if len(text) > MAX_LINE:
+            raise ValueError(
+                f"line {number} has over {MAX_LINE:,} characters, the limit."
+                " Give each row a line of its own, in 'CSV UTF-8'"
+            )
+        if number > most:
+            raise ValueError(f"it has more than {most:,} lines, the limit")
+        yield text
+
+
+def _find_header(lines: Iterator[str], needed: Units) -> tuple[int, str, list[str]]:
     """The line number, delimiter and headings of the first line that names all that is needed."""
     missing = list(needed)
-    for line, text in enumerate(islice(file, _HEADER_LINES), 1):
+    for line, text in enumerate(islice(lines, _HEADER_LINES), 1):
         if "\0" in text:
             raise ValueError("this is not text in UTF-8. Save it as 'CSV UTF-8'")
         for delimiter in ",;\t|":
             headings = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), [])
-            names = {_name_and_unit(heading)[0] for heading in headings}
+            names = {_name_and_unit(heading)[0] for heading in set(headings)}
             missing = min(missing, [name for name in needed if name.lower() not in names], key=len)
             if not missing:
                 return line, delimiter, headings
@@ -113,23 +130,21 @@ def _plain_unit(unit: str) -> str:
 
 
 def _rows(
-    file: TextIO,
+    lines: Iterator[str],
     header_line: int,
     delimiter: str,
     places: dict[str, int],
     width: int,
     gaps: Collection[str],
 ) -> Iterator[list[float]]:
-    reader, last = (
-        csv.reader(file, delimiter=delimiter, skipinitialspace=True),
-        max(places.values()),
-    )
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    last = max(places.values())
     for cells in reader:
         line = header_line + reader.line_num
         if not "".join(cells).strip() or _COMMENT.match(cells[0].strip()):
             continue
         if len(cells) <= last or "".join(cells[width:]).strip():
-            if all(name in gaps for name in places) and not file.read(1):
+            if all(name in gaps for name in places) and next(lines, None) is None:
                 return
             raise ValueError(f"line {line} has {len(cells)} value(s) for {width} columns")
         row = []

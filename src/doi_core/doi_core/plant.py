@@ -134,6 +134,8 @@ class Plant:
     mujoco(plant, parameters, **options): its `Bodies` for the `MujocoSimulator`.
     misfits(trained, actual): a line for each way in which the parameters of a policy's training
         fall short of the plant's. By default each range must lie within the trained one.
+    presets: settings that suit it, as keywords for each method by name, such as `pilco`.
+    labels: what reports call its parameters, by name, and what `arrived` means in words.
     """
 
     name: str
@@ -166,6 +168,8 @@ class Plant:
     regulator: Callable[["Plant"], Controller] | None = None
     mujoco: Callable[..., Any] | None = None
     misfits: Callable[[Sequence[Parameter], Sequence[Parameter]], list[str]] = range_misfits
+    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, hash=False)
+    labels: Mapping[str, str] = field(default_factory=dict, hash=False)
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle the definition, without what was derived from it."""

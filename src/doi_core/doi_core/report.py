@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from importlib import resources
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 PANEL_WIDTH = 3.7  # [inch] which a phone shows at full size
 MISSING = "\N{EN DASH}"
 _PHONE_CHARACTERS = 44  # that fit across a phone, in a table
-_CELL_MARGIN = 2  # [characters]
+_CELL_MARGIN, _LONGEST_FIGURE = 2, 30  # [characters]
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,18 @@ class Table(Section):
         widths = [max(map(len, [*name.split(), *cells]), default=0) for name, *cells in columns]
         return sum(widths) + _CELL_MARGIN * len(widths) <= _PHONE_CHARACTERS
 
+    @property
+    def prose(self) -> list[bool]:
+        """For each column, whether it holds sentences, which align left and may wrap."""
+        columns = zip_longest(self.header, *self.rows, fillvalue="")
+        return [any(len(cell) > _LONGEST_FIGURE for cell in cells) for _, *cells in columns]
+
     def show(self) -> None:
         grid = rich.table.Table(box=None, pad_edge=False)
-        for index, name in enumerate(self.header):
-            grid.add_column(name, justify="right" if index else "left", overflow="fold")
+        for index, (name, prose) in enumerate(zip(self.header, self.prose, strict=True)):
+            grid.add_column(
+                name, justify="left" if prose or not index else "right", overflow="fold"
+            )
         for row in self.rows:
             grid.add_row(*row)
         _print(self, grid, self.note)

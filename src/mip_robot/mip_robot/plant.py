@@ -20,6 +20,7 @@ from mip_robot.control.lqr import RobotLqr
 from mip_robot.description.file import load_robot
 from mip_robot.model.dynamics import dynamics, loaded_body
 from mip_robot.model.imperfections import IMPERFECTIONS
+from mip_robot.model.labels import LABELS
 from mip_robot.model.parameters import THESIS, robot_parameters, rolling_mass
 from mip_robot.state import DT, FALL_TILT, Pose
 
@@ -125,6 +126,7 @@ def thesis_plant() -> Plant:
         regulator=RobotLqr,
         mujoco=_in_mujoco,
         misfits=robot_misfits,
+        labels=LABELS,
     )
 
 

@@ -1,7 +1,7 @@
 """A double pendulum on a cart whose acceleration is the command: swing it up, then balance."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -75,6 +75,15 @@ def chain(position: Any, rods: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
     return points
 
 
+def tip_distance(lengths: Sequence[float]) -> tuple[dict[str, float], ...]:
+    """How far the chain's end is from its goal, sideways and in height, as PILCO takes it."""
+    sines, cosines = (
+        {f"{wave} angle{k}": length for k, length in enumerate(lengths, 1)}
+        for wave in ("sin", "cos")
+    )
+    return {"position": 1.0, **sines}, cosines
+
+
 def noisy(x: Named, z: ca.SX, p: Named, noise: Noise) -> Named:
     """Each state with Gaussian noise of deviation `noise`, in its own unit."""
     return SimpleNamespace(**{name: v + p.noise * noise.normal() for name, v in vars(x).items()})
@@ -96,6 +105,7 @@ def _starts(rng: np.random.Generator, n: int, offset: float) -> np.ndarray:
 
 
 def double_pendulum() -> Plant:
+    pilco = {"bases": 200, "width": 0.5, "distance": tip_distance([0.6, 0.6]), "experience": 40.0}
     return Plant(
         name="double-pendulum",
         dt=DT,
@@ -117,4 +127,12 @@ def double_pendulum() -> Plant:
         imperfections=Imperfections(_QUEUE, _advance, noisy, lambda p: p.delay),
         push=Push(),
         hardening={"noise": (0.0, 0.02), "delay": (0.0, 0.03), "push": (0.0, 0.3)},
+        presets={"pilco": pilco, "swing-up": {"alpha": 1.0, "beta": 1000.0}},
+        labels={
+            "arrived": f"both rods within {UPRIGHT} rad of upright",
+            "mass1": "inner mass",
+            "mass2": "outer mass",
+            "length1": "inner rod's length",
+            "length2": "outer rod's length",
+        },
     )

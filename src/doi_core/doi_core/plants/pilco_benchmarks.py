@@ -9,7 +9,7 @@ import casadi as ca
 import numpy as np
 
 from doi_core.plant import Imperfections, Named, Plant
-from doi_core.plants.double_pendulum import NOISE, STATES, chain, noisy
+from doi_core.plants.double_pendulum import NOISE, STATES, chain, noisy, tip_distance
 from doi_core.variables import Command, Parameter, State
 
 GRAVITY = 9.82  # [m/s²]
@@ -76,6 +76,7 @@ def _plant(
     steps: int,
     width: float,
     angle_deviation: float,
+    **pilco: float,
 ) -> Plant:
     rods = range(1, len(lengths) + 1)
     states = tuple(s for s in STATES if not s.name[-1].isdigit() or int(s.name[-1]) in rods)
@@ -98,6 +99,8 @@ def _plant(
         starts=partial(_starts, states=states, angle_deviation=angle_deviation),
         arrived=_upright,
         sketch=_sketch,
+        presets={"pilco": {"width": width, "distance": tip_distance(lengths), **pilco}},
+        labels={"arrived": f"each rod within {UPRIGHT} rad of upright"},
         imperfections=Imperfections(
             0, lambda x, z, u, p, noise, integrate: (integrate(u), z), noisy, lambda p: 0.0
         ),
@@ -105,10 +108,11 @@ def _plant(
 
 
 def cart_pole() -> Plant:
-    return _plant("pilco-cart-pole", [0.5], 10.0, 0.1, 40, width=0.25, angle_deviation=0.1)
+    published = {"force": 10.0, "dt": 0.1, "width": 0.25, "angle_deviation": 0.1}
+    return _plant("pilco-cart-pole", [0.5], steps=40, bases=10, experience=16.0, **published)
 
 
 def double_pendulum() -> Plant:
-    return _plant(
-        "pilco-double-pendulum", [0.6, 0.6], 20.0, 0.05, 100, width=0.5, angle_deviation=0.01
-    )
+    published = {"force": 20.0, "dt": 0.05, "width": 0.5, "angle_deviation": 0.01}
+    rods = [0.6, 0.6]
+    return _plant("pilco-double-pendulum", rods, steps=100, bases=200, experience=40.0, **published)

@@ -1,9 +1,11 @@
 """Any number of copies of a plant, stepped together by compiled code."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from doi_core.compiled import Program, compile_function, from_lanes, lane_zeros, to_lanes
-from doi_core.plant import Plant
+from doi_core.errors import InputError
+from doi_core.plant import Plant, Variables
 
 
 class Simulator:
@@ -17,7 +19,7 @@ class Simulator:
         self._rng = np.random.default_rng(seed)
         self._world = lane_zeros(self._count, plant.world.size1_in(0))
         self._commands = lane_zeros(self._count, len(plant.commands))
-        self._parameters = to_lanes(parameters)
+        self._parameters = to_lanes(self._checked("parameters", parameters, self.plant.parameters))
         self._measured = lane_zeros(self._count, self._size)
         self._noise = [
             lane_zeros(self._count, plant.world.size1_in(3)),
@@ -37,7 +39,7 @@ class Simulator:
 
     @state.setter
     def state(self, states: np.ndarray) -> None:
-        self._world[:, : self._size] = to_lanes(np.asarray(states, float))
+        self._world[:, : self._size] = to_lanes(self._checked("states", states, self.plant.states))
 
     @property
     def parameters(self) -> np.ndarray:
@@ -46,6 +48,7 @@ class Simulator:
 
     @parameters.setter
     def parameters(self, parameters: np.ndarray) -> None:
+        parameters = self._checked("parameters", parameters, self.plant.parameters)
         self._parameters[...] = to_lanes(parameters)
 
     @property
@@ -56,7 +59,12 @@ class Simulator:
 
     def step(self, commands: np.ndarray) -> None:
         """Advance by `plant.dt` under `commands` (n, commands), clamped to their range."""
-        self._commands[...] = to_lanes(np.asarray(commands, float))
+        commands = self._checked("commands", commands, self.plant.commands)
+        if not np.isfinite(commands).all():
+            row, column = np.argwhere(~np.isfinite(commands))[0]
+            name, value = self.plant.commands[column].name, commands[row, column]
+            raise InputError(f"The command {name} is {value} in row {row}. Give a finite number.")
+        self._commands[...] = to_lanes(commands)
         self._advance()
         self._draw_noise()
 
@@ -66,6 +74,16 @@ class Simulator:
         self._world[block, :, lane] = 0
         self._world[block, : self._size, lane] = starts
         self._parameters[block, :, lane] = parameters
+
+    def _checked(self, kind: str, values: ArrayLike, variables: Variables) -> np.ndarray:
+        """`values`, if they are a row for each copy. Others would be broadcast without a word."""
+        table, shape = np.asarray(values, float), (self._count, len(variables))
+        if table.shape != shape:
+            raise InputError(
+                f"The {kind} have shape {table.shape}. Give {shape}: a row for each copy, of"
+                f" {', '.join(variable.name for variable in variables)}."
+            )
+        return table
 
     def _advance(self) -> None:
         self._step()

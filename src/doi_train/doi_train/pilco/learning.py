@@ -113,11 +113,11 @@ def _try(
             actions.append(policy(features).detach().double().numpy())
         simulator.step(middle + half * actions[-1])
         states.append(simulator.measured)
+        if not np.isfinite(states[-1]).all():
+            raise InputError(
+                f"The states of '{plant.name}' did not stay finite in a trial. Give the plant more"
+                " substeps, or a `failed` that ends the trial in time."
+            )
         if step >= _LEAST_STEPS and of_states(plant, plant.failed, simulator.state)[0]:
             break
-    if not np.isfinite(states).all():
-        raise InputError(
-            f"The states of '{plant.name}' did not stay finite in a trial. Give the plant more"
-            " substeps, or a `failed` that ends the trial in time."
-        )
     return Trial(np.concatenate(states), np.concatenate(actions))

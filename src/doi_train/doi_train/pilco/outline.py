@@ -31,25 +31,9 @@ class PilcoSettings:
 
     @classmethod
     def of(cls, plant: Plant, quick: bool = False) -> "PilcoSettings":
-        """`quick` learns roughly from the random trial alone."""
-        settings = PRESETS.get(plant.name, cls())
+        """Those that the plant asks for. `quick` learns roughly from the random trial alone."""
+        settings = cls(**plant.presets.get("pilco", {}))
         return replace(settings, updates=24, experience=0.0) if quick else settings
-
-
-def _tip(*lengths: float) -> tuple[Mapping[str, float], ...]:
-    """How far the end of a chain of rods on a cart is from its goal, sideways and in height."""
-    sines, cosines = (
-        {f"{wave} angle{k}": length for k, length in enumerate(lengths, 1)}
-        for wave in ("sin", "cos")
-    )
-    return {"position": 1.0, **sines}, cosines
-
-
-PRESETS = {
-    "pilco-cart-pole": PilcoSettings(10, 0.25, _tip(0.5), experience=16.0),
-    "pilco-double-pendulum": PilcoSettings(200, 0.5, _tip(0.6, 0.6), experience=40.0),
-    "double-pendulum": PilcoSettings(200, 0.5, _tip(0.6, 0.6), experience=40.0),
-}
 
 
 class Outline:

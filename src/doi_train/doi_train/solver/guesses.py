@@ -58,7 +58,7 @@ def guess(
         states[t] = simulator.state
         fading = max(0.0, min(1.0, 2 - 2 * t / (_MISLED_SHARE * plant.steps)))
         commands[t] = np.clip(act(states[t] - fading * false_goals), *plant.command_bounds)
-        simulator.step(commands[t])
+        simulator.step(np.nan_to_num(commands[t]))
     states[-1] = simulator.state
     return states.swapaxes(0, 1) @ to_x, commands.swapaxes(0, 1) @ to_u
 

@@ -79,7 +79,7 @@ def _trial(plant: Plant, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         errors = simulator.measured[:, KEPT].reshape(shape)
         commands = np.clip(-np.concatenate([errors, past], -1) @ gains.transpose(0, 2, 1), -1, 1)
         past = np.concatenate([commands, past], -1)[..., : past.shape[-1]]
-        simulator.step(commands.reshape(-1, 2))
+        simulator.step(np.nan_to_num(commands).reshape(-1, 2))
         fell |= ~(np.abs(errors[..., TILT]) < FALL_TILT)
         if step >= _STEPS / 2:
             costs += (errors**2 @ _TRIAL_WEIGHTS + (commands**2).sum(-1)) / (_STEPS / 2)
