@@ -155,5 +155,5 @@ def test_a_bag_loses_its_disarmed_part_and_bridges_lost_samples(rows, monkeypatc
     log, warnings = read_log(Path("bag"))
     assert (len(log), warnings) == (2500, ["cut"])
     assert np.flatnonzero(log.fresh).tolist() == [0, 1000]
-    assert np.flatnonzero(~log.seen).tolist() == [500, 501]
+    assert np.flatnonzero(~log.received).tolist() == [500, 501]
     assert np.array_equal(log.commands[[501, 502, 700, 1000]], rows[[499, 502, 699, 1500], 5:])

@@ -5,13 +5,14 @@ import json
 import numpy as np
 import pytest
 
+from doi_core.cases import Cases
 from doi_core.plant import Plant
 from doi_core.plants import load_plant
 from doi_core.simulation.mujoco_simulator import MujocoSimulator
 from doi_core.simulation.simulator import Simulator
 from doi_core.variables import Command, Parameter, State
 from doi_train.robustness import report_robustness
-from doi_train.robustness.trials import run_trials
+from doi_train.robustness.trials import Trials
 from mip_robot.control.lqr import RobotLqr
 
 PLANT = Plant(
@@ -71,6 +72,7 @@ def test_a_no_go_gives_its_reason(gain, reason, tmp_path, capsys):
 def test_only_the_pushed_robots_feel_the_push(simulator):
     plant, pushed = load_plant("mip"), np.arange(6) < 4
     robots = plant.with_values(plant.nominal_parameters(6), {"push": 30, "push_rate": 5})
-    lost = run_trials(plant, RobotLqr(plant), np.zeros((6, 7)), robots, pushed, simulator).lost
+    cases = Cases(np.zeros((6, 7)), robots, np.zeros((6, 1)))
+    lost = Trials(plant, RobotLqr(plant), simulator).run(cases, pushed).failed
     assert lost[pushed].sum() >= 3
     assert not lost[~pushed].any()

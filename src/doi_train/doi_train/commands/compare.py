@@ -57,46 +57,48 @@ def main(argv: list[str]) -> int:
 
     import numpy as np
 
-    from doi_core.cases import Cases, read_cases
+    from doi_core.cases import Cases
     from doi_core.plants import load_plant
     from doi_core.policy import Policy
     from doi_core.report import publish
     from doi_core.variables import nominal
     from doi_train.comparison.contest import Contest
-    from doi_train.comparison.entrants import Entrant, Workshop
+    from doi_train.comparison.entrants import Entrant, Trainings
     from doi_train.comparison.sections import sections
-    from doi_train.evaluation.runs import check_starts
+    from doi_train.evaluation.runs import checked_cases
     from doi_train.jobs import executor_for
     from doi_train.policies import guide_for, policy_for
 
     plant = load_plant(args.plant)
     kind = "swing-up" if args.swing_up else "comparison"
     folder = args.out or default_folder(plant.name, kind, args.quick, args.seed)
-    given = {source: policy_for(plant, source) for source in args.policy}
+    others = [Entrant(source, policy_for(plant, source)) for source in args.policy]
     folder.mkdir(parents=True, exist_ok=True)  # a bad --out shows now, not after the training
     if args.swing_up:
         from doi_train.swing_up.comparison import compare
 
         with executor_for(args.scheduler) as executor:
-            workshop = Workshop(plant, args.plant, args.quick, args.seed, executor)
+            trainings = Trainings(plant, args.plant, args.quick, args.seed, executor)
+            weights = {
+                name: getattr(args, name) or value
+                for name, value in plant.presets["swing-up"].items()
+            }
             count = args.count or (20 if args.quick else 1000)
-            compare(workshop, folder, count, given, args.alpha, args.beta)
+            compare(trainings, folder, count, others, **weights)
         return 0
 
     rng = np.random.default_rng([args.seed, *b"evaluate"])
     cases = (
-        read_cases(plant, args.cases)
+        checked_cases(plant, args.cases)
         if args.cases
         else Cases.validation(plant, rng, args.count or 200)
     )
-    if args.cases:
-        check_starts(plant, cases)
     if not np.array_equal(cases.knobs, nominal(plant.knobs, len(cases))):
         raise InputError(f"{args.cases} sets knobs. Methods are compared at their nominal values.")
     with executor_for(args.scheduler) as executor:
-        workshop = Workshop(plant, args.plant, args.quick, args.seed, executor)
-        entrants, absent = workshop.entrants(_ENTRANTS if args.methods is None else args.methods)
-        entrants += [Entrant(*pair) for pair in given.items()]
+        trainings = Trainings(plant, args.plant, args.quick, args.seed, executor)
+        entrants, absent = trainings.entrants(_ENTRANTS if args.methods is None else args.methods)
+        entrants += others
         policies = [e.controller for e in entrants if isinstance(e.controller, Policy)]
         guide = guide_for(plant) or next(iter(policies), None)
         contest = Contest.on(plant, cases, guide, args.seed, executor)
@@ -104,6 +106,6 @@ def main(argv: list[str]) -> int:
         if args.trajectories:
             from doi_train.comparison.study import study
 
-            report += study(workshop, contest, guide, args.trajectories)
-    publish(f"Controllers for {plant.name}", report, folder, workshop.warnings)
+            report += study(trainings, contest, guide, args.trajectories)
+    publish(f"Controllers for {plant.name}", report, folder, trainings.warnings)
     return 0

@@ -77,7 +77,7 @@ def main(argv: list[str]) -> int:
     from doi_core.policy import Policy
     from doi_core.simulation.simulator import Simulator
     from doi_train.evaluation.optimum import optimal_costs
-    from doi_train.evaluation.runs import check_starts, run_cases, summarise
+    from doi_train.evaluation.runs import run_cases, summarise
     from doi_train.jobs import executor_for
     from doi_train.policies import chosen_policy, guide_for
     from doi_train.progress import progress_bar
@@ -98,8 +98,6 @@ def main(argv: list[str]) -> int:
         return _robustness(plant, controller, folder, physics, args.seed)
 
     cases = _cases(plant, args)
-    if args.cases:
-        check_starts(plant, cases)
     plant, steps = integrable(plant, cases.parameters), _steps(plant, args.seconds)
     with executor_for(args.scheduler) as executor:
         with progress_bar("simulate", len(cases)) as progress:
@@ -141,11 +139,12 @@ def _steps(plant: "Plant", seconds: float | None) -> int:
 def _cases(plant: "Plant", args: argparse.Namespace) -> "Cases":
     import numpy as np
 
-    from doi_core.cases import Cases, read_cases
+    from doi_core.cases import Cases
+    from doi_train.evaluation.runs import checked_cases
 
     rng = np.random.default_rng([args.seed, *b"evaluate"])
     draw = Cases.training if args.training_starts else Cases.validation
-    cases = read_cases(plant, args.cases) if args.cases else draw(plant, rng, args.count)
+    cases = checked_cases(plant, args.cases) if args.cases else draw(plant, rng, args.count)
     values = {name: rng.uniform(low, high, len(cases)) for name, low, high in args.set}
     changed = cases.with_values(plant, values)
     same_cost = np.array_equal(changed.knobs, cases.knobs)  # else best_cost is for another cost

@@ -48,13 +48,11 @@ class Contest:
     def run(self, entrant: Entrant) -> Result:
         """An oracle runs on the ideal plant, the only one that it knows."""
         controller = entrant.controller
-        told = isinstance(controller, Policy) and controller.is_oracle
+        plant = self.plant.ideal if entrant.is_oracle else self.plant
+        executor = self.executor if isinstance(controller, Policy) else None
         with progress_bar(f"run {entrant.name}", len(self.cases)) as progress:
             runs = run_cases(
-                *(self.plant.ideal if told else self.plant, controller, self.cases),
-                seed=self.seed,
-                executor=self.executor if isinstance(controller, Policy) else None,
-                progress=progress,
+                plant, controller, self.cases, seed=self.seed, executor=executor, progress=progress
             )
         return Result(entrant, runs, self._step_seconds(entrant))
 

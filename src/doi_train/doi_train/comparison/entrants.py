@@ -2,9 +2,12 @@
 
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from doi_core.controller import Controller
 from doi_core.errors import InputError
@@ -17,18 +20,36 @@ from doi_train.training.methods import METHODS, TAUGHT, command_line, default_fo
 from doi_train.training.run_folder import Record
 from doi_train.training.settings import Settings
 
+T = TypeVar("T")
 _SHARED_STAGES = "solve-*.npz", "fit-*.npz", "tune-*.npz", "check-*.npz", "doi.npz"
 
 
 @dataclass(frozen=True)
 class Entrant:
+    """`records` are the stages that made it. One that learns by trial has `experience` [s]."""
+
     name: str
     controller: Controller
     records: list[Record] = field(default_factory=list)
+    experience: float | None = None
+
+    @property
+    def is_oracle(self) -> bool:
+        return isinstance(self.controller, Policy) and self.controller.is_oracle
+
+    @property
+    def processor_seconds(self) -> float:
+        return sum(record.processor_seconds for record in self.records)
+
+
+def timed(design: Callable[[], T]) -> tuple[T, Record]:
+    began, used = time.perf_counter(), time.process_time()
+    result, seconds = design(), time.perf_counter() - began
+    return result, Record("design", seconds, processor_seconds=time.process_time() - used)
 
 
 @dataclass(frozen=True)
-class Workshop:
+class Trainings:
     """Trains in the folders that `doi train` uses, so that neither repeats the other's work."""
 
     plant: Plant
@@ -43,9 +64,8 @@ class Workshop:
 
     @property
     def warnings(self) -> list[str]:
-        return [
-            "With --quick, each method trains for seconds. Do not judge it by this."
-        ] * self.quick
+        hasty = "With --quick, each method trains for seconds. Do not judge it by this."
+        return [hasty] if self.quick else []
 
     def folder(self, method: str) -> Path:
         return default_folder(self.plant.name, method, self.quick, self.seed)
@@ -65,8 +85,8 @@ class Workshop:
         entrants, absent, donor = [], [], None
         for method in (name for name in METHODS if name in methods):
             folder = self.folder(method)
-            if method in TAUGHT:
-                _borrow(donor := donor or folder, folder)
+            if method in TAUGHT and (donor := donor or folder) != folder:
+                _borrow(donor, folder)
             policy, records = self.train(method)
             if method == "doi":
                 teaching = records[: [record.stage for record in records].index("doi")]
@@ -74,21 +94,17 @@ class Workshop:
             entrants.append(Entrant(method, policy, records))
         for name, design in (("lqr", lqr_for), ("mpc", Mpc)):
             if name in methods:
-                started, used = time.perf_counter(), time.process_time()
                 try:
-                    controller = design(self.plant)
+                    controller, record = timed(partial(design, self.plant))
+                    entrants.append(Entrant(name, controller, [record]))
                 except InputError as error:
                     absent.append(str(error))
-                    continue
-                record = Record("design", time.perf_counter() - started)
-                record.processor_seconds = time.process_time() - used
-                entrants.append(Entrant(name, controller, [record]))
         return entrants, absent
 
 
 def _borrow(donor: Path, folder: Path) -> None:
     """Copy the stages that two methods have in common. Their keys decide whether they are used."""
-    for pattern in _SHARED_STAGES * (donor != folder):
+    for pattern in _SHARED_STAGES:
         for path in (donor / "stages").glob(pattern):
             with replacing(folder / "stages" / path.name) as file:
                 file.write(path.read_bytes())

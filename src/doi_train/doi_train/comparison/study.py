@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from doi_core.policy import Policy
 from doi_core.report import Picture, Section, Table
 from doi_train.comparison.contest import Contest
-from doi_train.comparison.entrants import Workshop
+from doi_train.comparison.entrants import Trainings
 from doi_train.comparison.statistics import ratio_interval
 from doi_train.evaluation.runs import run_cases
 from doi_train.network.export import export
@@ -22,11 +22,11 @@ _STARTS = 2
 
 
 def study(
-    workshop: Workshop, contest: Contest, guide: Policy | None, counts: list[int]
+    trainings: Trainings, contest: Contest, guide: Policy | None, counts: list[int]
 ) -> list[Section]:
     """Oracles fitted, and not refined, for several lengths: on the trajectories alone, as in the
     thesis, and as `doi train` does, with their mirror images and their feedback gains."""
-    plant, settings = workshop.plant, workshop.settings
+    plant, settings = trainings.plant, trainings.settings
     lengths = [round(share * settings.fit_updates) for share in _LENGTHS]
     variants = {
         "plain": (Architecture.oracle(replace(plant, mirrors=())), partial(fit, spread=0.0)),
@@ -36,9 +36,9 @@ def study(
     panels = dict(zip(variants, figure.subplots(1, 2, sharey=True), strict=True))
     inputs = plant.fingerprint + (guide.model.hex() if guide else "")
     for count in sorted(set(counts)):
-        root = workshop.folder("study")
-        with open_run(root / str(count), inputs, workshop.seed) as folder:
-            trainer = Trainer(plant, folder, settings, workshop.executor)
+        root = trainings.folder("study")
+        with open_run(root / str(count), inputs, trainings.seed) as folder:
+            trainer = Trainer(plant, folder, settings, trainings.executor)
             labels = trainer.labels(f"solve-{count}", guide, count, _STARTS)
             for variant, (shape, fitting) in variants.items():
                 start, ratios = trainer.random(shape), []

@@ -15,12 +15,8 @@ _FINE = 2  # frames are drawn this much larger, then reduced, to smooth their ed
 _FRAME_TIME, _MOST_FRAMES = 0.04, 400  # [s]; a longer run is shown faster
 _TRAIL = 0.8  # [s]
 _INK, _PALE, _ACCENT = 0, 200, 110  # grey levels, which `_PALETTE` turns into blues
-_PALETTE = np.array(
-    [
-        np.interp(range(256), [0, _ACCENT, 255], c)
-        for c in ((20, 31, 255), (30, 119, 255), (45, 180, 255))
-    ]
-)
+_RED, _GREEN, _BLUE = (20, 31, 255), (30, 119, 255), (45, 180, 255)  # of ink, accent and paper
+_PALETTE = np.array([np.interp(range(256), [0, _ACCENT, 255], c) for c in (_RED, _GREEN, _BLUE)])
 
 
 def sketch_points(plant: Plant, states: np.ndarray, parameters: np.ndarray) -> np.ndarray:
@@ -61,15 +57,8 @@ def animate(plant: Plant, states: np.ndarray, parameters: np.ndarray, path: Path
         frames[-1].putpalette(_PALETTE.T.astype(np.uint8).tobytes())
     pause = max(20, round(1000 * stride * plant.dt))  # [ms]
     with replacing(path) as file:
-        frames[0].save(
-            file,
-            "GIF",
-            save_all=True,
-            append_images=frames[1:],
-            duration=pause,
-            loop=0,
-            optimize=False,
-        )
+        options = {"save_all": True, "loop": 0, "optimize": False}
+        frames[0].save(file, "GIF", append_images=frames[1:], duration=pause, **options)
 
 
 def _draw_chain(pen: ImageDraw.ImageDraw, points: np.ndarray, ink: int, accent: int) -> None:

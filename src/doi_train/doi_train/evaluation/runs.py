@@ -2,10 +2,11 @@
 
 from concurrent.futures import Executor
 from dataclasses import fields
+from pathlib import Path
 
 import numpy as np
 
-from doi_core.cases import Cases
+from doi_core.cases import Cases, read_cases
 from doi_core.controller import Controller
 from doi_core.errors import InputError
 from doi_core.metrics import arrivals, end_errors, goal_offsets, of_states
@@ -52,12 +53,19 @@ def run_cases(
     return Runs(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Runs)))
 
 
-def check_starts(plant: Plant, cases: Cases) -> None:
-    """Refuse a case that is lost before it begins, whose cost would mean nothing."""
+def checked_cases(plant: Plant, path: Path) -> Cases:
+    """A file's cases, unless one is lost before it begins, whose cost would mean nothing."""
+    cases = read_cases(plant, path)
     for row in np.flatnonzero(of_states(plant, plant.failed, cases.starts))[:1]:
         values = zip(plant.states, cases.starts[row], strict=True)
         start = ", ".join(f"{state.name} {value:g} {state.unit}".strip() for state, value in values)
         raise InputError(f"Case {row + 1} has failed at its start. Check the units: {start}.")
+    return cases
+
+
+def arrived(plant: Plant, runs: Runs) -> np.ndarray:
+    """Whether each run ends at the goal, and has not failed on its way."""
+    return arrivals(plant, runs.ends) & ~runs.failed
 
 
 def summarise(plant: Plant, runs: Runs, best_costs: np.ndarray | None) -> dict[str, float]:
@@ -73,7 +81,7 @@ def summarise(plant: Plant, runs: Runs, best_costs: np.ndarray | None) -> dict[s
             summary["cost_ratio_above_floor"] = above
         summary["worst_excess"] = (runs.costs - best_costs)[known].max()
     summary |= {"mean_end_error": errors.mean(), "worst_end_error": errors.max()}
-    summary["arrived"] = (arrivals(plant, runs.ends) & ~runs.failed).mean()
+    summary["arrived"] = arrived(plant, runs).mean()
     summary["falls"] = runs.failed.sum()
     if len(plant.margins):
         summary["violating"] = (runs.violations > _GRAZE).mean()

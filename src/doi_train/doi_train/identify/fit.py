@@ -10,13 +10,13 @@ from doi_core.plant import Plant
 from doi_train.identify.logs import CHANNELS, Log
 from doi_train.identify.predictor import NOISES, Predictor
 from doi_train.identify.uncertainty import half_widths
-from doi_train.identify.unknowns import GIVEN, UNKNOWNS, Unknown
+from doi_train.identify.unknowns import FIXED, UNKNOWNS, Unknown
 from doi_train.progress import Progress, silent
 
 ROUNDS = 4
 _OUTLIER = 2.5  # standard deviations from which an error counts less, as after a lost command
 _TAILS = 4  # degrees of freedom of the Student distribution that the noise is fitted with
-_STEP = 1e-4
+_STEP, _NOISE_STEP = 1e-4, 0.01  # of finite differences, in scaled values and in log noise
 _LEAST_SIZE = 0.3  # of the file's value, so that a friction of nearly zero can be determined
 _LAGS = 0.002, 0.007, 0.014, 0.03  # [s] to start from
 _LOST = 1e3  # stands for the error of a model that has blown up
@@ -53,12 +53,12 @@ def fit(plant: Plant, predictor: Predictor, log: Log, progress: Progress = silen
 
 
 class _Search:
-    """`values` holds the unknowns, then the given parameters, each divided by its scale."""
+    """`values` holds the unknowns, then the fixed parameters, each divided by its scale."""
 
     def __init__(self, plant: Plant, predictor: Predictor, log: Log) -> None:
         self._predictor, self._log = predictor, log
         names = [parameter.name for parameter in plant.parameters]
-        self._columns = [names.index(name) for name in (*(u.name for u in UNKNOWNS), *GIVEN)]
+        self._columns = [names.index(name) for name in (*(u.name for u in UNKNOWNS), *FIXED)]
         self._row = plant.nominal_parameters()[0]
         chosen = [plant.parameters[column] for column in self._columns]
 
@@ -70,7 +70,7 @@ class _Search:
         )
         self._ranges = [max(p.high - p.nominal, p.nominal - p.low) for p in chosen] / self._scales
         bounds = [np.divide(u.bounds, spans.get(u.name, 1)) for u in UNKNOWNS]
-        self._low, self._high = np.transpose(bounds + [np.array([0, np.inf])] * len(GIVEN))
+        self._low, self._high = np.transpose(bounds + [np.array([0, np.inf])] * len(FIXED))
         self._free = np.arange(len(chosen)) < len(UNKNOWNS)
         self.values = np.clip(self._row[self._columns] / self._scales, self._low, self._high)
         self.noises = np.array([guess for guess, _, _ in NOISES.values()])
@@ -91,27 +91,24 @@ class _Search:
         row, scored = self.rows(self.values[None])[0], self._log.scored
 
         def unlikelihood(logs: np.ndarray) -> tuple[float, np.ndarray]:
-            trials = np.exp(logs + 0.01 * np.eye(len(logs) + 1, len(logs), -1))
+            trials = np.exp(logs + _NOISE_STEP * np.eye(len(logs) + 1, len(logs), -1))
             run = self._predictor.filter(self._log, row, trials)
             spread = -np.log(np.diagonal(run.whiteners, axis1=2, axis2=3)).sum(axis=-1)
             terms = spread + (_TAILS + len(CHANNELS)) / 2 * np.log1p(run.surprises / _TAILS)
             means = np.nan_to_num(terms[:, scored], nan=_LOST).mean(axis=1)
-            return means[0], (means[1:] - means[0]) / 0.01
+            return means[0], (means[1:] - means[0]) / _NOISE_STEP
 
         bounds = np.log([limits for _, *limits in NOISES.values()])
         options = {"maxfun": 8, "maxls": 4, "gtol": 0.01}
-        found = minimize(
-            unlikelihood, np.log(self.noises), jac=True, bounds=bounds, options=options
-        )
+        start = np.log(self.noises)
+        found = minimize(unlikelihood, start, jac=True, bounds=bounds, options=options)
         self.noises = np.exp(found.x)
         self._refilter()
 
     def descend(self, start: np.ndarray | None = None) -> tuple[float, np.ndarray]:
         """The cost and the values of the closest optimum."""
-        values, free = (
-            np.clip(self.values if start is None else start, self._low, self._high),
-            self._free,
-        )
+        values = np.clip(self.values if start is None else start, self._low, self._high)
+        free = self._free
 
         def whole(part: np.ndarray) -> np.ndarray:
             values[free] = part

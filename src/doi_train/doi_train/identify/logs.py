@@ -9,9 +9,10 @@ import numpy as np
 from doi_core.bags import read_run
 from doi_core.csv_file import read_columns
 from doi_core.errors import InputError
-from mip_robot.state import DT
+from mip_robot.state import DT, RobotState
 
 CHANNELS = {"tilt": "rad", "tilt_rate": "rad/s", "speed": "m/s", "yaw_rate": "rad/s"}
+MEASURED = [RobotState._fields.index(name) for name in CHANNELS]  # where they lie in a state
 LEAST_SECONDS, MOST_SECONDS = 10, 600
 _MOST_ROWS = 1_000_000
 _UPRIGHT = 0.9  # [rad]
@@ -26,7 +27,7 @@ class Log:
     measured: np.ndarray  # (n, CHANNELS)
     commands: np.ndarray  # (n, 2) the answer to each measurement
     fresh: np.ndarray  # (n,) whether a stretch starts here
-    seen: np.ndarray  # (n,) false for a lost sample, whose row repeats the last one
+    received: np.ndarray  # (n,) false for a lost sample, whose row repeats the last one
 
     def __len__(self) -> int:
         return len(self.times)
@@ -40,7 +41,7 @@ class Log:
     def scored(self) -> np.ndarray:
         """The steps at which a prediction can be judged."""
         steps = np.arange(len(self))
-        return self.seen & (steps - np.maximum.accumulate(steps * self.fresh) >= _WARM_UP)
+        return self.received & (steps - np.maximum.accumulate(steps * self.fresh) >= _WARM_UP)
 
 
 def read_log(path: Path, namespace: str | None = None) -> tuple[Log, list[str]]:
@@ -49,13 +50,15 @@ def read_log(path: Path, namespace: str | None = None) -> tuple[Log, list[str]]:
         needed = {"time": "s", **CHANNELS, "left": "", "right": ""}
         columns = read_columns(path, needed, {"armed": ""}, _MOST_ROWS, gaps=[*needed, "armed"])
         timed = np.isfinite(columns["time"])
-        table = np.column_stack([columns[name] for name in needed])[timed]
-        return make_log(
-            table[:, 0], table[:, 1:5], table[:, 5:], columns.get("armed", timed)[timed] > 0
+        measured, commands = (
+            np.column_stack([columns[name][timed] for name in names])
+            for names in (CHANNELS, ("left", "right"))
         )
+        armed = columns.get("armed", timed)[timed] > 0
+        return make_log(columns["time"][timed], measured, commands, armed)
     run = read_run(path, namespace)
     in_force = np.maximum.accumulate(np.arange(len(run.times)) * (run.answered | ~run.armed))
-    log, warnings = make_log(run.times, run.states[:, 3:], run.commands[in_force], run.armed)
+    log, warnings = make_log(run.times, run.states[:, MEASURED], run.commands[in_force], run.armed)
     return log, [*run.warnings, *warnings]
 
 
@@ -76,8 +79,8 @@ def make_log(
     stretch = np.cumsum(fresh)
     kept = np.flatnonzero(np.bincount(stretch)[stretch] >= _SHORTEST_STRETCH)
     rows = np.repeat(kept, np.roll(steps[kept], -1))
-    seen = np.diff(rows, prepend=-1) > 0
-    log = Log(times[rows], measured[rows], commands[rows], fresh[rows] & seen, seen)
+    received = np.diff(rows, prepend=-1) > 0
+    log = Log(times[rows], measured[rows], commands[rows], fresh[rows] & received, received)
 
     if len(log) * DT < LEAST_SECONDS:
         raise InputError(

@@ -19,7 +19,7 @@ from doi_core.compiled import (
     to_lanes,
 )
 from doi_core.plant import Plant, named
-from doi_train.identify.logs import CHANNELS, Log
+from doi_train.identify.logs import CHANNELS, MEASURED, Log
 
 # Standard deviations that the filter assumes: a first guess, the least and the most.
 NOISES = {
@@ -31,8 +31,8 @@ NOISES = {
     "jitter": (0.003, 1e-4, 0.02),
 }
 _SIZE = len(CHANNELS)
-_SEEN = slice(3, 7)  # where the channels lie in the state
 _EXACT = dict.fromkeys(("encoder_step", "gyro_step", "gyro_noise"), 0.0)
+_DRIFTS = 1e-3, 1e-4, 1e-3  # deviations that a step adds to the tilt rate, speed and yaw rate
 _SHOCK = 40.0  # the squared, whitened error from which the filter believes in a push
 
 
@@ -69,7 +69,7 @@ class Predictor:
 
 
 def _table(log: Log) -> np.ndarray:
-    return np.column_stack([log.measured, log.commands, log.fresh, log.seen])
+    return np.column_stack([log.measured, log.commands, log.fresh, log.received])
 
 
 def _run(kernel: Kernel, table: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -89,22 +89,21 @@ class _Step:
         self._plant = plant
         self.s, self.p = ca.SX.sym("s", plant.world.size1_in(0)), plant.symbols()[2]
         self.row = ca.SX.sym("row", _SIZE + 4)
-        self._y, self._u, self.fresh, self.seen = ca.vertsplit(
-            self.row, np.cumsum([0, _SIZE, 2, 1, 1]).tolist()
-        )
+        self._y, self._u = self.row[:_SIZE], self.row[_SIZE:-2]
+        self.fresh, self.received = self.row[-2], self.row[-1]
         self.error = self._error(self.s)
 
     def correct(self, gain: ca.SX) -> ca.SX:
         corrected, restarted = ca.SX(self.s), ca.SX.zeros(self.s.numel())
-        corrected[_SEEN] += gain @ self.error
-        restarted[_SEEN] = self._error(restarted)
+        corrected[MEASURED] += gain @ self.error
+        restarted[MEASURED] = self._error(restarted)
         return ca.if_else(self.fresh, restarted, corrected)
 
     def advance(self, s: ca.SX) -> ca.SX:
         return self._plant.world(s, self._u, self.p, 0.5)
 
     def _error(self, s: ca.SX) -> ca.SX:
-        return self._y - self._plant.sensors(s, self.p, 0.5)[_SEEN]
+        return self._y - self._plant.sensors(s, self.p, 0.5)[MEASURED]
 
 
 def _replay(plant: Plant) -> ca.Function:
@@ -128,23 +127,21 @@ def _filter(plant: Plant) -> ca.Function:
     prior = ca.if_else(step.fresh, 100 * sensed, covariance)
     whitener = ca.densify(ca.inv(ca.chol(prior + sensed).T))
     surprise = ca.sumsqr(whitener @ step.error)
-    shock = step.seen * (1 - step.fresh) * (1 - 1 / (1 + (surprise / _SHOCK) ** 4))
+    shock = step.received * (1 - step.fresh) * (1 - 1 / (1 + (surprise / _SHOCK) ** 4))
     prior += shock * ca.diag(step.error**2)
-    gain = step.seen * prior @ ca.inv(prior + sensed)
+    gain = step.received * prior @ ca.inv(prior + sensed)
 
     # The next state, and how it answers to the present one, to the delay and to the duties.
     following = step.advance(step.s)
     x, u, _, _ = plant.symbols()
+    per_duty = ca.jacobian(plant.derivative(x, u, step.p), u)[MEASURED, :]
     slopes = (
-        ca.jacobian(following[_SEEN], step.s[_SEEN]),
-        ca.jacobian(following[_SEEN], p.delay) * size["jitter"],
-        ca.substitute(
-            ca.jacobian(plant.derivative(x, u, step.p), u)[_SEEN, :], x, ca.SX.zeros(x.shape)
-        )
-        * (plant.dt * size["duty"]),
+        ca.jacobian(following[MEASURED], step.s[MEASURED]),
+        ca.jacobian(following[MEASURED], p.delay) * size["jitter"],
+        ca.substitute(per_duty, x, ca.SX.zeros(x.shape)) * (plant.dt * size["duty"]),
     )
     following, a, late, pushed = ca.substitute([following, *slopes], [step.s], [step.correct(gain)])
-    drift = ca.diag(ca.vertcat(size["tilt_drift"], 1e-3, 1e-4, 1e-3) ** 2)
+    drift = ca.diag(ca.vertcat(size["tilt_drift"], *_DRIFTS) ** 2)
     after = a @ (prior - gain @ prior) @ a.T + late @ late.T + pushed @ pushed.T + drift
 
     carried = ca.vertcat(following, ca.vec(after + after.T) / 2)

@@ -31,7 +31,7 @@ def forecast(
 ) -> Forecast:
     """Twice a second, run the model on the commands alone for `BLIND_STEPS`."""
     blind = np.arange(len(log)) % _PERIOD >= _PERIOD - BLIND_STEPS
-    run = predictor.filter(replace(log, seen=log.seen & ~blind), parameters, noises[None])
+    run = predictor.filter(replace(log, received=log.received & ~blind), parameters, noises[None])
     judged, errors = blind & log.scored, run.errors[0]
     mean_square = np.mean(errors[judged] ** 2, axis=0)
     explained = 1 - (mean_square + _STILL) / (log.measured[judged].var(axis=0) + _STILL)

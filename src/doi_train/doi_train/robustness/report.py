@@ -8,15 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from doi_core.cases import Cases
 from doi_core.controller import Controller
 from doi_core.files import replacing
 from doi_core.plant import Plant
 from doi_core.report import Table
+from doi_core.simulation.closed_loop import Physics
 from doi_core.simulation.simulator import Simulator
+from doi_train.evaluation.runs import arrived
 from doi_train.progress import progress_bar
 from doi_train.robustness.plots import plot_sweeps
 from doi_train.robustness.sweeps import LEVELS, MOST_COST, MOST_LOST, Ray, sweep
-from doi_train.robustness.trials import Outcomes, run_trials
+from doi_train.robustness.trials import Trials
 
 FORMAT_VERSION = 1
 LEAST_ARRIVED = 0.9
@@ -27,12 +30,13 @@ _DRAWS_PER_RUN = 50
 @dataclass(frozen=True)
 class Examination:
     rays: list[Ray]
-    in_range: Outcomes  # of plants drawn from the whole range
+    lost: np.ndarray  # for each run of a plant drawn from the whole range
+    arrived: np.ndarray
 
     @property
     def objections(self) -> list[str]:
         """The reasons for a no-go."""
-        lost, arrived = self.in_range.lost, self.in_range.arrived.mean()
+        lost, arrived = self.lost, self.arrived.mean()
         reasons = []
         if lost.any():
             reasons.append(f"it loses {lost.sum()} of {len(lost)} runs within the range")
@@ -48,23 +52,22 @@ def report_robustness(
     policy: Controller,
     folder: Path,
     rivals: Mapping[str, Controller],
-    simulator: type[Simulator] = Simulator,
+    physics: Physics = Simulator,
     seed: int = 0,
     runs: int | None = None,
 ) -> bool:
     """Print the report, and write robustness.png and robustness.json. True means go."""
-    runs = runs or (_RUNS if simulator is Simulator else _RUNS_ELSEWHERE)
+    runs = runs or (_RUNS if physics is Simulator else _RUNS_ELSEWHERE)
     plant = replace(plant, substeps=2 * plant.substeps)  # parameters out of range make it stiffer
     folder.mkdir(parents=True, exist_ok=True)
-    rng, draws = np.random.default_rng(seed + 1), runs * _DRAWS_PER_RUN
-    cases = plant.sample_starts(rng, draws, True), plant.sample_parameters(rng, draws)
-    controllers, results = {"policy": policy, **rivals}, {}
-    for name, controller in controllers.items():
+    swept = Cases.validation(plant, np.random.default_rng(seed), runs)
+    drawn = Cases.validation(plant, np.random.default_rng(seed + 1), runs * _DRAWS_PER_RUN)
+    results = {}
+    for name, controller in {"policy": policy, **rivals}.items():
+        trials = Trials(plant, controller, physics, seed)
         with progress_bar(f"sweep {name}", LEVELS) as progress:
-            results[name] = Examination(
-                sweep(plant, controller, runs, simulator, seed, progress),
-                run_trials(plant, controller, *cases, np.zeros(draws, bool), simulator, seed),
-            )
+            rays, in_range = sweep(trials, swept, progress), trials.run(drawn)
+        results[name] = Examination(rays, in_range.failed, arrived(plant, in_range))
 
     objections = results["policy"].objections
     verdict = f"NO-GO: {'; '.join(objections)}." if objections else "GO."
@@ -87,9 +90,9 @@ def _table(plant: Plant, results: Mapping[str, Examination], runs: int) -> Table
         if rays[0]:
             name = f"{p.name} [{p.unit}]" if p.unit else p.name
             rows.append([name, f"{p.low:.3g} to {p.high:.3g}", *map(_span, rays)])
-    outcomes = [result.in_range for result in results.values()]
-    rows.append(["runs lost", "all", *(f"{o.lost.sum()} of {len(o.lost)}" for o in outcomes)])
-    rows.append(["runs arrived", "all", *(f"{o.arrived.mean():.1%}" for o in outcomes)])
+    wholes = results.values()
+    rows.append(["runs lost", "all", *(f"{r.lost.sum()} of {len(r.lost)}" for r in wholes)])
+    rows.append(["runs arrived", "all", *(f"{r.arrived.mean():.1%}" for r in wholes)])
     note = (
         f"At * the next step loses over {MOST_LOST:.0%} of {runs} runs or costs over"
         f" {MOST_COST:g} times the nominal; elsewhere the sweep ended first."
@@ -102,7 +105,7 @@ def _table(plant: Plant, results: Mapping[str, Examination], runs: int) -> Table
 def _span(rays: list[Ray]) -> str:
     if any(ray.limit is None for ray in rays):
         return "fails"
-    ends = {ray.direction: f"{ray.limit:.3g}{'*' * ray.failed}" for ray in rays}
+    ends = {ray.direction: f"{ray.limit:.3g}{'*' if ray.failed else ''}" for ray in rays}
     return " to ".join(ends.get(side, f"{rays[0].parameter.nominal:.3g}") for side in (-1, 1))
 
 
@@ -110,9 +113,9 @@ def _summary(result: Examination) -> dict[str, Any]:
     return {
         "go": not result.objections,
         "objections": result.objections,
-        "runs": len(result.in_range.lost),
-        "lost": int(result.in_range.lost.sum()),
-        "arrived": int(result.in_range.arrived.sum()),
+        "runs": len(result.lost),
+        "lost": int(result.lost.sum()),
+        "arrived": int(result.arrived.sum()),
         "sweeps": [
             {
                 "parameter": ray.parameter.name,

@@ -1,23 +1,21 @@
 """Moving one parameter at a time out of its range, until a controller fails."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from doi_core.controller import Controller
-from doi_core.linear import fastest_pole
+from doi_core.cases import Cases
+from doi_core.linear import RK4_REACH, fastest_pole
 from doi_core.plant import Plant
-from doi_core.simulation.simulator import Simulator
 from doi_core.variables import Parameter
 from doi_train.progress import Progress, silent
-from doi_train.robustness.trials import run_trials, takes_pushes
+from doi_train.robustness.trials import Trials
 
 LEVELS = 12
 MOST_LOST = 0.1  # the share of lost runs above which a value counts as failed
 MOST_COST = 4.0  # and so does this many times the cost at the nominal value, as when it shakes
 _TIMES_THE_EDGE = np.array([1, 1.15, 1.3, 1.5, 1.8, 2.2, 2.8, 3.6, 5, 7, 10])
 _TIMES_THE_RANGE = np.array([1, 1.4, 2, 2.8, 4, 6, 9, 15, 30, 60, 150])
-_RK4_LIMIT = 2.7
 
 
 @dataclass
@@ -52,10 +50,10 @@ class Ray:
         return self.failed and self.parameter.low <= reached <= self.parameter.high
 
 
-def ladder(parameter: Parameter, direction: int) -> list[float]:
+def ladder(parameter: Parameter, direction: int, is_push: bool) -> list[float]:
     """The nominal value, the end of the range, and on in growing steps up to the model's limit."""
     edge = parameter.high if direction > 0 else parameter.low
-    if parameter.name == "push":  # a disturbance, although it has no range
+    if is_push:  # a disturbance, although it has no range
         values = edge * _TIMES_THE_RANGE
     elif parameter.low > 0:
         values = edge * _TIMES_THE_EDGE**direction
@@ -64,36 +62,28 @@ def ladder(parameter: Parameter, direction: int) -> list[float]:
     return list(dict.fromkeys([parameter.nominal, *np.clip(values, *parameter.limits).tolist()]))
 
 
-def sweep(
-    plant: Plant,
-    controller: Controller,
-    runs: int,
-    simulator: type[Simulator] = Simulator,
-    seed: int = 0,
-    progress: Progress = silent,
-) -> list[Ray]:
-    """Each value meets the same `runs` starts, and the same draws of the other parameters."""
-    rng = np.random.default_rng(seed)
-    starts, others = plant.sample_starts(rng, runs, True), plant.sample_parameters(rng, runs)
-    pushes = takes_pushes(plant)
-    rays = [Ray(p, side, ladder(p, side)) for p in plant.parameters for side in (-1, 1)]
-    idle = {("push_rate", -1), ("push_rate", 1), ("push", -1)} if pushes else set()
-    rays = [r for r in rays if len(r.values) > 1 and (r.parameter.name, r.direction) not in idle]
+def sweep(trials: Trials, cases: Cases, progress: Progress = silent) -> list[Ray]:
+    """Each value meets the same `cases`, which give the starts and the other parameters."""
+    plant, count = trials.plant, len(cases)
+    push, push_rate = (plant.push.size, plant.push.rate) if plant.push else (None, None)
+    swept = [(p, side) for p in plant.parameters for side in (-1, 1) if p.name != push_rate]
+    rays = [Ray(p, side, ladder(p, side, p.name == push)) for p, side in swept]
+    rays = [r for r in rays if len(r.values) > 1 and (r.parameter.name, r.direction) != (push, -1)]
 
     for level in range(LEVELS):
         live, tables = [], []
         for ray in (ray for ray in rays if not ray.finished):
-            table = plant.with_values(others, {ray.parameter.name: ray.values[level]})
-            if level < 2 or _can_integrate(plant, table):
+            table = plant.with_values(cases.parameters, {ray.parameter.name: ray.values[level]})
+            if level < 2 or _can_integrate(plant, table):  # the first two lie within the range
                 live.append(ray)
                 tables.append(table)
             else:
                 del ray.values[level:]
         if live:
-            pushed = np.repeat([pushes and ray.parameter.name == "push" for ray in live], runs)
-            cases = np.tile(starts, (len(live), 1)), np.vstack(tables), pushed
-            outcomes = run_trials(plant, controller, *cases, simulator, seed)
-            rows = outcomes.lost.reshape(-1, runs), outcomes.costs.reshape(-1, runs)
+            pushed = np.repeat([ray.parameter.name == push for ray in live], count)
+            repeated = cases[np.tile(np.arange(count), len(live))]
+            runs = trials.run(replace(repeated, parameters=np.vstack(tables)), pushed)
+            rows = runs.failed.reshape(-1, count), runs.costs.reshape(-1, count)
             for ray, lost, costs in zip(live, *rows, strict=True):
                 ray.lost.append(float(lost.mean()))
                 ray.costs.append(np.nan if lost.all() else float(np.median(costs[~lost])))
@@ -103,4 +93,4 @@ def sweep(
 
 def _can_integrate(plant: Plant, parameters: np.ndarray) -> bool:
     """Past this, the integrator fails, and the controller would get the blame."""
-    return fastest_pole(plant, parameters) * plant.dt / plant.substeps < _RK4_LIMIT
+    return fastest_pole(plant, parameters) * plant.dt / plant.substeps < RK4_REACH

@@ -1,9 +1,8 @@
 """`doi compare double-pendulum`: optimal control, PILCO and DOI on the same cases."""
 
 import sys
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,17 +11,16 @@ from matplotlib.figure import Figure
 from doi_core.cases import Cases
 from doi_core.files import replacing
 from doi_core.plant import Plant
-from doi_core.policy import Policy
 from doi_core.report import Picture, Section, Table, publish
 from doi_train import pilco
-from doi_train.comparison.entrants import Workshop
+from doi_train.comparison.entrants import Entrant, Trainings, timed
 from doi_train.comparison.statistics import share_interval
 from doi_train.evaluation.runs import run_cases
 from doi_train.pilco.export import export
 from doi_train.progress import progress_bar
 from doi_train.swing_up import integrators, tracking
 from doi_train.swing_up.scoring import judge, nominal_cases, score, with_parameter_error
-from doi_train.swing_up.trajectory import ALPHA, BETA, Trajectory, swing_up
+from doi_train.swing_up.trajectory import Trajectory, swing_up
 from doi_train.training.run_folder import open_run
 
 _LAWS = {
@@ -40,94 +38,59 @@ _SWEEPS = {
 }
 
 
-@dataclass(frozen=True)
-class Entrant:
-    """`seconds` is processor time, if known. One with the equations has no `experience` [s]."""
-
-    name: str
-    policy: Policy
-    seconds: float | None
-    experience: float | None = None
-
-    @property
-    def label(self) -> str:
-        return self.name.replace("$", r"\$")
-
-    @property
-    def spent(self) -> list[str]:
-        if self.seconds is None:
-            return ["", ""]
-        return [f"{self.seconds:.1f}", f"{self.experience:.0f}" if self.experience else "equations"]
-
-
 def compare(
-    workshop: Workshop,
+    trainings: Trainings,
     folder: Path,
     count: int,
-    given: Mapping[str, Policy],
-    alpha: float | None,
-    beta: float | None,
+    others: Sequence[Entrant],
+    alpha: float,
+    beta: float,
 ) -> None:
     """Train what `runs/` lacks, and print the tables. The report and trackers go to `folder`."""
-    plant, seed = workshop.plant, workshop.seed
-    began = time.process_time()
-    weights = ALPHA if alpha is None else alpha, BETA if beta is None else beta
-    trajectory = swing_up(plant, *weights, seed=seed)
-    trackers = _trackers(plant, trajectory, time.process_time() - began, folder)
-    entrants = [*trackers, _pilco(workshop), _doi(workshop)]
-    entrants += [Entrant(name, policy, None) for name, policy in given.items()]
-    cases = nominal_cases(plant, count, seed)
-    sections = [_summary(plant, entrants, cases, seed), _integrators(plant, trackers, trajectory)]
-    swept = _sweeps(plant, entrants[1:], cases[:_SWEPT_CASES], seed)
-    title = f"Swinging up the double pendulum (α = {weights[0]:g}, β = {weights[1]:g})"
-    publish(
-        title,
-        [*sections, _one_run(plant, entrants[1:], cases, seed), *swept],
-        folder,
-        workshop.warnings,
-    )
-
-
-def _trackers(plant: Plant, trajectory: Trajectory, solving: float, folder: Path) -> list[Entrant]:
-    entrants = []
+    plant, seed = trainings.plant, trainings.seed
+    trajectory, solving = timed(partial(swing_up, plant, alpha, beta, seed=seed))
+    trackers = []
     for name, law in _LAWS.items():
-        began = time.process_time()
-        policy = law(plant, trajectory)
-        entrants.append(Entrant(name, policy, solving + time.process_time() - began))
+        tracker, designing = timed(partial(law, plant, trajectory))
+        trackers.append(Entrant(name, tracker, [solving, designing]))
         with replacing(folder / f"{name.lower().replace(' ', '-')}.onnx") as file:
-            file.write(policy.model)
-    return entrants
+            file.write(tracker.model)
+    entrants = [*trackers, _pilco(trainings), Entrant("DOI", *trainings.train("doi")), *others]
+    cases = nominal_cases(plant, count, seed)
+    sections = [
+        _summary(plant, entrants, cases, seed),
+        _integrators(plant, trackers, trajectory),
+        _one_run(plant, entrants[1:], cases, seed),
+        *_sweeps(plant, entrants[1:], cases[:_SWEPT_CASES], seed),
+    ]
+    title = f"Swinging up the double pendulum (α = {alpha:g}, β = {beta:g})"
+    publish(title, sections, folder, trainings.warnings)
 
 
-def _pilco(workshop: Workshop) -> Entrant:
-    plant, seed = workshop.plant, workshop.seed
+def _pilco(trainings: Trainings) -> Entrant:
+    plant, seed = trainings.plant, trainings.seed
     print("== pilco", file=sys.stderr)
-    with open_run(workshop.folder("pilco"), plant.fingerprint, seed) as run:
-        *_, last = pilco.learn(plant, run, settings=pilco.Settings.of(plant, workshop.quick))
-        policy = export(plant, last.policy, workshop.command_line("pilco"), seed)
+    with open_run(trainings.folder("pilco"), plant.fingerprint, seed) as run:
+        *_, last = pilco.learn(plant, run, settings=pilco.Settings.of(plant, trainings.quick))
+        policy = export(plant, last.policy, trainings.command_line("pilco"), seed)
         run.save(policy)
-    return Entrant("PILCO", policy, last.processor_time, last.experience)
-
-
-def _doi(workshop: Workshop) -> Entrant:
-    policy, records = workshop.train("doi")
-    return Entrant("DOI", policy, sum(record.processor_seconds for record in records))
+    return Entrant("PILCO", policy, run.records, last.experience)
 
 
 def _summary(plant: Plant, entrants: Sequence[Entrant], cases: Cases, seed: int) -> Table:
     rows, varied = [], with_parameter_error(plant, cases, 0.1, seed)
     for entrant in entrants:
-        scores = [score(plant, entrant.policy, each, seed) for each in (cases, varied)]
+        scores = [score(plant, entrant.controller, each, seed) for each in (cases, varied)]
         won, times, efforts = scores[0].won, scores[0].times, scores[0].efforts
-        rows.append(
-            [
-                entrant.name,
-                *(format(share_interval(each.won), ".1%") for each in scores),
-                f"{np.median(times[won]):.2f}" if won.any() else "-",
-                f"{np.median(efforts[won]):.0f}" if won.any() else "-",
-                *entrant.spent,
-            ]
+        shares = [format(share_interval(each.won), ".1%") for each in scores]
+        medians = (
+            [f"{np.median(times[won]):.2f}", f"{np.median(efforts[won]):.0f}"]
+            if won.any()
+            else ["-", "-"]
         )
+        learned = f"{entrant.experience:.0f}" if entrant.experience else "equations"
+        spent = [f"{entrant.processor_seconds:.1f}", learned] if entrant.records else ["", ""]
+        rows.append([entrant.name, *shares, *medians, *spent])
     header = ["", "success, nominal", "success, ±10%", "up after [s]", "∫u² dt", "processor [s]"]
     note = (
         f"{len(cases)} starts, each state up to ±0.1 off hanging, with noise 0.01. A success has"
@@ -142,7 +105,7 @@ def _integrators(plant: Plant, trackers: Sequence[Entrant], trajectory: Trajecto
     for name, step in integrators.INTEGRATORS.items():
         rows.append([name])
         for entrant in trackers:
-            run = integrators.run(plant, entrant.policy, trajectory.states[0], step)
+            run = integrators.run(plant, entrant.controller, trajectory.states[0], step)
             miss = np.abs(run.states[0, end] - trajectory.states[end]).max()
             verdict = "succeeds" if judge(plant, run.states, run.commands).success else "fails"
             rows[-1].append(f"{verdict} ({miss:.1e})")
@@ -157,7 +120,7 @@ def _one_run(plant: Plant, entrants: Sequence[Entrant], cases: Cases, seed: int)
     figure = Figure((10, 7), layout="constrained")
     panels = figure.subplots(4, sharex=True)
     for entrant in entrants:
-        run = run_cases(plant, entrant.policy, cases[:1], keep=1, seed=seed)
+        run = run_cases(plant, entrant.controller, cases[:1], keep=1, seed=seed)
         position, *angles = run.states[0, :-1, :3].T
         series = *np.cos(angles), position, run.commands[0, :, 0]
         for axes, values in zip(panels, series, strict=True):
@@ -166,7 +129,7 @@ def _one_run(plant: Plant, entrants: Sequence[Entrant], cases: Cases, seed: int)
     for axes, label in zip(panels, labels, strict=True):
         axes.set_ylabel(label)
     panels[-1].set_xlabel("time [s]")
-    panels[0].legend([entrant.label for entrant in entrants])
+    panels[0].legend([entrant.name.replace("$", r"\$") for entrant in entrants])
     return Picture("The first run", figure, "A cosine of 1 is upright.")
 
 
@@ -183,8 +146,8 @@ def _sweeps(plant: Plant, entrants: Sequence[Entrant], cases: Cases, seed: int) 
                 for level in levels
             ]
             for entrant in entrants:
-                shares = [100 * score(plant, entrant.policy, c, seed).success for c in harder]
-                axes.plot(levels, shares, marker="o", label=entrant.label)
+                shares = [100 * score(plant, entrant.controller, c, seed).success for c in harder]
+                axes.plot(levels, shares, marker="o", label=entrant.name.replace("$", r"\$"))
                 rows.append([entrant.name, *(f"{share:.0f}%" for share in shares)])
                 progress(len(levels))
             axes.set(xlabel=label, ylabel="success [%]", ylim=(-3, 103))

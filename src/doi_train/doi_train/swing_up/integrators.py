@@ -9,8 +9,8 @@ import numpy as np
 from scipy.integrate import solve_ivp
 
 from doi_core.cases import Cases
+from doi_core.controller import Controller
 from doi_core.plant import Plant
-from doi_core.policy import Policy
 from doi_core.simulation.closed_loop import Runs, run_closed_loop
 from doi_core.simulation.simulator import Simulator
 from doi_core.variables import nominal
@@ -47,7 +47,7 @@ INTEGRATORS: dict[str, Step] = {
 }
 
 
-def run(plant: Plant, policy: Policy, start: np.ndarray, integrator: Step) -> Runs:
+def run(plant: Plant, policy: Controller, start: np.ndarray, integrator: Step) -> Runs:
     class Integrated(Simulator):
         def step(self, commands: np.ndarray) -> None:
             self.state = integrator(plant, self.state[0], commands[0], self.parameters[0])[None]

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from doi_core.cases import Cases
-from doi_core.metrics import of_states
+from doi_core.controller import Controller
+from doi_core.metrics import arrivals, of_states
 from doi_core.plant import Plant
-from doi_core.policy import Policy
 from doi_train.evaluation.runs import run_cases
 
 DEADLINE, END = 5.0, 10.0  # [s]
@@ -41,20 +41,17 @@ def with_parameter_error(plant: Plant, cases: Cases, spread: float, seed: int = 
     return cases.with_values(plant, values)
 
 
-def score(plant: Plant, policy: Policy, cases: Cases, seed: int = 0) -> Score:
+def score(plant: Plant, controller: Controller, cases: Cases, seed: int = 0) -> Score:
     steps = round(END / plant.dt)
-    outcomes = run_cases(plant, policy, cases, steps=steps, keep=len(cases), seed=seed)
-    return judge(plant, outcomes.states, outcomes.commands)
+    runs = run_cases(plant, controller, cases, steps=steps, keep=len(cases), seed=seed)
+    return judge(plant, runs.states, runs.commands)
 
 
 def judge(plant: Plant, states: np.ndarray, commands: np.ndarray) -> Score:
     """Of runs with `states` (n, steps + 1, states) and `commands` (n, steps, 1)."""
-    assert plant.arrived is not None
     rows = states.reshape(-1, states.shape[-1])
-    upright, off_track = (
-        of_states(plant, test, rows).reshape(len(states), -1) != 0
-        for test in (plant.arrived, plant.failed)
-    )
+    upright = arrivals(plant, rows).reshape(len(states), -1)
+    off_track = of_states(plant, plant.failed, rows).reshape(len(states), -1) != 0
     times = plant.dt * ((~upright) * np.arange(1, upright.shape[1] + 1)).max(axis=1)
     won = (times <= DEADLINE + 1e-9) & ~off_track.any(axis=1) & np.isfinite(states).all(axis=(1, 2))
     return Score(won, times, plant.dt * np.square(commands).sum(axis=(1, 2)))

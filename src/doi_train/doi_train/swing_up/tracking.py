@@ -27,10 +27,8 @@ def open_loop(plant: Plant, trajectory: Trajectory) -> Policy:
 
 def time_varying_lqr(plant: Plant, trajectory: Trajectory) -> Policy:
     """The Riccati recursion, backwards from the goal: each gain knows what lies ahead."""
-    steps = len(trajectory.commands)
-    return _tracker(
-        plant, trajectory, _lqr(plant, trajectory.states[:-1], trajectory.commands)[:steps]
-    )
+    gains = _lqr(plant, trajectory.states[:-1], trajectory.commands)
+    return _tracker(plant, trajectory, gains[:-_SETTLING])
 
 
 def pointwise_riccati(plant: Plant, trajectory: Trajectory) -> Policy:
@@ -79,30 +77,18 @@ def _tracker(plant: Plant, trajectory: Trajectory, gains: np.ndarray) -> Policy:
     states, commands = trajectory.states[:-1], trajectory.commands
     tables = [np.pad(array, ((0, 1), (0, 0))) for array in (states, commands)]
     tables.append(np.concatenate([gains, _lqr(plant, states[:0], commands[:0])[:1]])[:, 0])
-    row = graph.node(
-        "Cast",
-        graph.node("Gather", "memory", graph.constant(0, np.int64), axis=1),
-        to=TensorProto.INT64,
+    node, constant = graph.node, graph.constant
+    row = node(
+        "Cast", node("Gather", "memory", constant(0, np.int64), axis=1), to=TensorProto.INT64
     )
-    wanted, planned, gain = (graph.node("Gather", graph.constant(table), row) for table in tables)
-    error = graph.node("Sub", "state", wanted)
-    turns = graph.node(
-        "Round",
-        graph.node("Mul", error, graph.constant([s.angle / math.tau for s in plant.states])),
-    )
-    error = graph.node("Sub", error, graph.node("Mul", turns, graph.constant(math.tau)))
-    correction = graph.node(
-        "ReduceSum", graph.node("Mul", gain, error), graph.constant([1], np.int64)
-    )
-    bounds = (graph.constant(bound[0]) for bound in plant.command_bounds)
-    graph.node("Clip", graph.node("Sub", planned, correction), *bounds, name="command")
-    graph.node(
-        "Min",
-        graph.node("Add", "memory", graph.constant(1)),
-        graph.constant(steps),
-        name="next_memory",
-    )
+    wanted, planned, gain = (node("Gather", constant(table), row) for table in tables)
+    error = node("Sub", "state", wanted)
+    turns = node("Round", node("Mul", error, constant([s.angle / math.tau for s in plant.states])))
+    error = node("Sub", error, node("Mul", turns, constant(math.tau)))
+    correction = node("ReduceSum", node("Mul", gain, error), constant([1], np.int64))
+    bounds = (constant(bound[0]) for bound in plant.command_bounds)
+    node("Clip", node("Sub", planned, correction), *bounds, name="command")
+    node("Min", node("Add", "memory", constant(1)), constant(steps), name="next_memory")
     sizes = {"state": len(plant.states), "memory": 1}
-    return finish(
-        graph, plant, sizes, sum(table.size for table in tables), f"doi compare {plant.name}", 0
-    )
+    weights = sum(table.size for table in tables)
+    return finish(graph, plant, sizes, weights, f"doi compare {plant.name}", 0)

@@ -67,11 +67,11 @@ def _solve(problem: Problem, alpha: float, rng: np.random.Generator) -> Solution
     """One optimum for each guess, in two halves side by side."""
     plant, found = problem.plant, Solutions.empty(problem, _GUESSES)
     constants = np.column_stack([plant.nominal_parameters(_GUESSES), np.full(_GUESSES, alpha)])
-    given = *_guesses(plant, rng), constants
+    inputs = *_guesses(plant, rng), constants
 
     def work(job: tuple[Solver, np.ndarray]) -> None:
         solver, rows = job
-        found[rows] = solver.solve(*(array[rows] for array in given))
+        found[rows] = solver.solve(*(array[rows] for array in inputs))
 
     jobs = [(Solver(problem, _ITERATIONS), rows) for rows in np.split(np.arange(_GUESSES), 2)]
     list(run_jobs(work, jobs, None))
