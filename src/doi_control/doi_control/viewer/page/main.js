@@ -1,0 +1,162 @@
+// Connects the parts: frames go to the scene, the plots and the panel, and gestures become orders.
+
+import { Camera } from "./camera.js";
+import { degrees } from "./format.js";
+import { Gestures } from "./gestures.js";
+import { LambdaControl } from "./lambda.js";
+import { Link } from "./link.js";
+import { notify } from "./notices.js";
+import { Orders } from "./orders.js";
+import { showHeadline, showReadings, showSimulatorButtons } from "./panel.js";
+import { plot } from "./plots.js";
+import { drawScene } from "./scene.js";
+import { Stick } from "./stick.js";
+
+const PANEL_PERIOD = 100; // [ms] Numbers that change faster cannot be read.
+const NO_CONNECTION = {
+  tone: "trouble",
+  title: "No connection",
+  reason: "Disconnected: the robot may still be driving to its goal.",
+  advice: location.pathname === "/"
+    ? "Check that mip up is running."
+    : "Check the Wi-Fi. After a new mip up, scan its new code.",
+};
+
+const element = (id) => document.getElementById(id);
+
+// What the frames have told so far
+const world = { sizes: null, pose: null, goal: null, trail: [], motion: [], duties: [] };
+let drawingDue = false;
+let drawn = -Infinity; // [ms] when the robot was last drawn,
+let panelShown = -Infinity; // and the numbers and plots
+
+const camera = new Camera();
+const link = new Link({ onFrame: takeFrame, onDown: showNoConnection });
+const orders = new Orders(link);
+const stick = new Stick(element("stick"), link);
+const gestures = new Gestures(element("scene"), camera, { onGoal: driveTo, onFace: face });
+const lambda = new LambdaControl(element("lambda-slider"), element("lambda-text"), (value) =>
+  orders.send("lambda", { value }),
+);
+
+// From the robot
+
+function takeFrame(frame) {
+  if (frame.robot) {
+    world.sizes = frame.robot;
+    camera.size = Math.max(frame.robot.height + frame.robot.radius, frame.robot.track);
+  }
+  for (const name of ["trail", "motion", "duties"]) {
+    const rows = world[name];
+    rows.push(...frame[name].add);
+    rows.splice(0, rows.length - frame[name].keep);
+  }
+  for (const answer of frame.answers) {
+    orders.hear(answer);
+    stick.hear(answer);
+  }
+  frame.notices.add.forEach(notify);
+  if (!link.live) return;
+
+  world.pose = frame.pose;
+  world.goal = frame.goal && { x: frame.goal[0], y: frame.goal[1], yaw: frame.goal[2] };
+  redraw();
+  if (performance.now() - panelShown < PANEL_PERIOD) return;
+  panelShown = performance.now();
+  showHeadline(frame.headline, world.sizes.name);
+  showReadings(frame.reporting ? frame.pose : null);
+  showSimulatorButtons(frame.buttons);
+  lambda.follow(frame.lambda);
+  drawPlots();
+}
+
+function showNoConnection() {
+  stick.release();
+  const advice = link.complaint || NO_CONNECTION.advice;
+  showHeadline({ ...NO_CONNECTION, advice }, world.sizes?.name ?? "");
+  showReadings(null);
+}
+
+function redraw() {
+  if (drawingDue) return;
+  drawingDue = true;
+  requestAnimationFrame((now) => {
+    drawingDue = false;
+    if (world.pose) {
+      camera.follow(world.pose, (now - drawn) / 1000);
+      drawn = now;
+    }
+    const draft = world.pose && gestures.draft && withHeading(gestures.draft);
+    drawScene(element("scene"), camera, { ...world, draft });
+  });
+}
+
+function drawPlots() {
+  const tilts = world.motion.map(([time, tilt]) => [time, degrees(tilt)]);
+  const speeds = world.motion.map(([time, , speed]) => [time, speed]);
+  plot(element("tilt-plot"), tilts, { least: 5 });
+  plot(element("speed-plot"), speeds, { least: 0.2 });
+  plot(element("duty-plot"), world.duties, { least: 0.2, withTimes: true });
+}
+
+// To the robot
+
+/** Unless a goal has a heading, the robot ends up facing away from where it stood. */
+function withHeading({ x, y, yaw }) {
+  const from = world.pose ?? { x: 0, y: 0 };
+  return { x, y, yaw: yaw ?? Math.atan2(y - from.y, x - from.x) };
+}
+
+function driveTo(place) {
+  if (!place) return notify("That is above the horizon. Choose a place on the floor.");
+  orders.send("goal", withHeading(place));
+}
+
+/** Keep the goal's place, or the robot's if there is no goal, and turn towards a point. */
+function face(point) {
+  const at = world.goal ?? world.pose;
+  if (!point || !at) return driveTo(point);
+  driveTo({ x: at.x, y: at.y, yaw: Math.atan2(point.y - at.y, point.x - at.x) });
+}
+
+function halt(kind) {
+  stick.release();
+  gestures.cancel();
+  orders.send(kind);
+}
+
+// A second finger makes no `click`, so the two halts listen to pointers. A click with a `detail`
+// of 0 comes from the keyboard or a screen reader. The brake acts at the first touch, and the
+// power cut only when the finger leaves the button on which it came down.
+const [brake, cut] = [element("brake"), element("cut")];
+let pointerOnCut = null;
+brake.onpointerdown = () => halt("brake");
+brake.onclick = (event) => event.detail === 0 && halt("brake");
+cut.onpointerdown = (event) => (pointerOnCut = event.button === 0 ? event.pointerId : null);
+cut.onclick = (event) => event.detail === 0 && halt("cut");
+cut.onmousedown = (event) => event.preventDefault(); // With the focus, Enter would cut again.
+addEventListener("pointerup", (event) => {
+  if (event.pointerId !== pointerOnCut) return;
+  pointerOnCut = null;
+  if (cut.contains(document.elementFromPoint(event.clientX, event.clientY))) halt("cut");
+});
+
+// Space and Escape brake, whatever has the focus.
+for (const type of ["keydown", "keyup"]) {
+  addEventListener(type, (event) => {
+    if (event.key !== " " && event.key !== "Escape") return;
+    event.preventDefault();
+    if (type === "keydown" && !event.repeat) halt("brake");
+  });
+}
+
+element("push").onclick = () => orders.send("push");
+element("reset").onclick = () => orders.send("reset");
+element("find").onclick = () => camera.reset();
+element("show-plots").onclick = (event) => {
+  event.target.setAttribute("aria-pressed", document.body.classList.toggle("with-plots"));
+};
+
+// The view can be turned while no frames come, too.
+for (const type of ["pointermove", "wheel", "click"]) addEventListener(type, redraw);
+new ResizeObserver(redraw).observe(element("scene"));

@@ -1,0 +1,49 @@
+// Sends orders and says what became of each: done, refused, or not confirmed.
+
+import { alarm, clearAlarm, notify } from "./notices.js";
+
+const PATIENCE = 1500; // [ms] for an answer
+
+const WORDS = {
+  goal: { name: "Goal" },
+  lambda: { name: "λ" },
+  push: { name: "Push", done: "Pushed." },
+  reset: { name: "Reset" },
+  brake: { name: "Brake", risk: "The robot may still be driving." },
+  cut: { name: "Power cut", risk: "The motors may still be on: use the robot's switch." },
+};
+
+export class Orders {
+  #link;
+  #awaited = new Map(); // by id: the order's kind, and the timer that gives up on it
+
+  constructor(link) {
+    this.#link = link;
+  }
+
+  send(kind, fields) {
+    const id = this.#link.order(kind, fields);
+    if (id === null) return failed(kind, "not sent", "There is no connection.");
+    const giveUp = () => failed(kind, "not confirmed", "No answer came.");
+    this.#awaited.set(id, { kind, timer: setTimeout(giveUp, PATIENCE) });
+  }
+
+  /** Take one of a frame's answers. A late one still counts. */
+  hear({ id, done, text }) {
+    if (!this.#awaited.has(id)) return;
+    const { kind, timer } = this.#awaited.get(id);
+    this.#awaited.delete(id);
+    clearTimeout(timer);
+    if (!done) return failed(kind, "refused", text);
+    clearAlarm(kind);
+    if (kind === "cut") clearAlarm("brake");
+    if (WORDS[kind].done) notify(WORDS[kind].done);
+  }
+}
+
+/** A halt that failed stays on screen. */
+function failed(kind, how, why) {
+  const { name, risk } = WORDS[kind];
+  if (risk) alarm(kind, `${name} ${how}. ${why} ${risk}`);
+  else notify(`${name} ${how}. ${why}`);
+}

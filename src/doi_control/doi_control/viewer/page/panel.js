@@ -1,0 +1,35 @@
+// The words and numbers around the scene. Whatever comes from the robot is set as text.
+
+import { degrees, signed } from "./format.js";
+
+const element = (id) => document.getElementById(id);
+
+function setText(id, text) {
+  if (element(id).textContent !== text) element(id).textContent = text;
+}
+
+export function showHeadline({ tone, title, reason, advice }, robotName) {
+  element("headline").dataset.tone = tone;
+  setText("title", title);
+  setText("name", robotName);
+  setText("reason", reason);
+  setText("advice", advice);
+  element("hint").hidden = tone === "trouble";
+  document.body.classList.toggle("grounded", tone === "trouble");
+  const tabTitle = `${title} · ${robotName || "Balancing robot"}`;
+  if (document.title !== tabTitle) document.title = tabTitle;
+}
+
+/** Without a pose, the scene and the plots turn grey, since they show the past. */
+export function showReadings(pose) {
+  document.body.classList.toggle("outdated", !pose);
+  const heading = pose && Math.atan2(Math.sin(pose.yaw), Math.cos(pose.yaw));
+  setText("place", pose ? `${signed(pose.x, 2)}, ${signed(pose.y, 2)}` : "–");
+  setText("heading", pose ? `${signed(degrees(heading), 0)}°` : "–");
+  setText("speed", pose ? signed(pose.speed, 2) : "–");
+  setText("tilt", pose ? `${signed(degrees(pose.tilt), 0)}°` : "–");
+}
+
+export function showSimulatorButtons(names) {
+  for (const name of ["push", "reset"]) element(name).hidden = !names.includes(name);
+}
