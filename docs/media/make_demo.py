@@ -1,121 +1,132 @@
-"""Make demo.gif from a run of the simulated robot.
+"""Make demo.gif and phone.png by driving the simulated robot from the live view.
 
     ./run python docs/media/make_demo.py
 
-The run goes through ROS in real time and is recorded. The bag is then shown in the live view frame
-by frame, because a browser without a GPU draws too slowly to be filmed. Needs Chromium.
+The film runs in real time, so make it while the computer is otherwise idle. Needs Chromium.
 """
 
 import io
-import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
-from unittest.mock import Mock
 
 from PIL import Image
-from rosbags.highlevel import AnyReader
-from tqdm import tqdm
-
-from doi_control.viewer.page import Page, status_line
-from doi_control.viewer.server import LocalServer
-from mip_robot.description.file import load_robot
+from playwright.sync_api import Browser, Page
 
 sys.path.append(str(Path(__file__).parents[2] / "tests/viewer"))
-from browser import browser_context  # noqa: E402
+from browser import PHONE, PHONE_ON_ITS_SIDE, Fingers, chromium, new_tab, spot  # noqa: E402
+from live import serving  # noqa: E402
 
 NAMESPACE = "demo"  # so that a robot that is running hears none of this
-ARRIVE = "--wait --timeout 20 --tolerance 0.08"
-SCRIPT = [
-    f"goal 0.7 0.35 -0.8 {ARRIVE}",
-    "lambda 0.5",
-    f"goal -0.7 0.3 -2.2 {ARRIVE}",
-    "push 0.5",
-]
-LEAD_IN, LEAD_OUT = 0.3, 2.0  # [s] before the first goal and after the last command
-FRAME_TIME = 0.16  # [s]
-SIZE = (880, 550)
+FILM_SIZE = (880, 550)
+FRAME_TIME = 0.1  # [s]
 MAX_BYTES = 2_000_000
-OUTPUT = Path(__file__).with_name("demo.gif")
+PHONE_SCALE = 1.5
+MARGIN = 24  # [px] around each phone
+FOLDER = Path(__file__).parent
 
 
-def record(bag: Path) -> None:
-    arguments = [f"record:={bag}", "viewer:=false", f"namespace:={NAMESPACE}"]
-    with subprocess.Popen(["mip", "up", *arguments]) as system:
-        try:
-            for line in SCRIPT:
-                subprocess.run(["mip", *line.split(), "-n", NAMESPACE], check=True)
-            time.sleep(LEAD_OUT)
-        finally:
-            system.terminate()
+def screenshot(tab: Page) -> Image.Image:
+    return Image.open(io.BytesIO(tab.screenshot())).convert("RGB")
 
 
-def replay(bag: Path, page: Page) -> Iterator[str]:
-    """Feed the page a frame's worth of messages at a time, and yield the status."""
-    with AnyReader([bag]) as reader:
-        wanted = [c for c in reader.connections if c.msgtype.startswith("doi_msgs/")]
-        messages = [
-            (c.topic.split("/")[-1], reader.deserialize(data, c.msgtype))
-            for c, _, data in reader.messages(wanted)
-        ]
-    steps = round(FRAME_TIME / 0.01)
-    start = next(m.sequence for kind, m in messages if kind == "command" and m.goal_count)
-    status = ""
-    for kind, message in messages:
-        if kind == "status":
-            status = status_line(message)
-        elif kind == "state":
-            page.add_state(message)
-        else:
-            page.add_command(message)
-            if message.sequence >= start - LEAD_IN / 0.01 and message.sequence % steps == 0:
-                yield status
+def open_page(tab: Page, address: str) -> Page:
+    tab.goto(address)
+    tab.locator("#hint").wait_for()
+    tab.click("#reset")
+    return tab
 
 
-def film(bag: Path) -> list[Image.Image]:
-    server = LocalServer(0, "Balancing robot")
-    page = Page(server, load_robot("mip"), remote=Mock())
-    server.initial_camera.position = (0.25, -1.15, 0.85)
-    server.initial_camera.look_at = (0, -0.15, 0)
-    marker = server.gui.add_html("")  # arrives after all that was sent before it
+def film(browser: Browser, address: str) -> list[tuple[float, Image.Image]]:
+    """Two goals, a curve by the keys and a push. Returns the frames with their times."""
+    tab = open_page(new_tab(browser, FILM_SIZE), address)
     frames = []
-    with browser_context(*SIZE) as context:
-        tab = context.new_page()
-        tab.add_init_script("history.replaceState(null, '', '?fixedDpr=1')")  # stay sharp if slow
-        tab.goto(server.address)
-        tab.add_style_tag(content=".mantine-Notification-root { display: none }")
-        tab.evaluate(
-            "() => new Promise(done => setTimeout(done, 5000))"
-        )  # for the lights to fade in
-        for number, status in enumerate(tqdm(replay(bag, page), "filming", unit="frame")):
-            for _ in range(2):  # about the viewer's own rate, which sets that of the plots
-                page.update(status, simulated=True)
-            marker.content = f'<i id="frame{number}"></i>'
-            tab.locator(f"#frame{number}").wait_for(state="attached")
-            tab.evaluate("() => new Promise(requestAnimationFrame)")
-            frames.append(Image.open(io.BytesIO(tab.screenshot())).convert("RGB"))
-    server.stop()
+
+    def watch(seconds: float) -> None:
+        end = time.monotonic() + seconds
+        while (now := time.monotonic()) < end:
+            frames.append((now, screenshot(tab)))
+            time.sleep(max(0.0, now + FRAME_TIME - time.monotonic()))
+
+    time.sleep(1.0)
+    watch(0.5)
+    for across, down in ((0.82, 0.72), (0.15, 0.62)):
+        tab.mouse.click(*spot(tab, "#scene", across, down))
+        watch(3.6)
+    for key in ("ArrowUp", "ArrowLeft"):
+        tab.keyboard.down(key)
+    watch(2.4)
+    tab.keyboard.press("Space")
+    watch(1.4)
+    tab.click("#push")
+    watch(2.0)
+    tab.close()
     return frames
 
 
-def save(frames: list[Image.Image]) -> None:
+def save_film(frames: list[tuple[float, Image.Image]], path: Path) -> None:
     """One palette for all frames, so that what stays the same is stored once."""
-    samples = frames[:: len(frames) // 8]
-    sheet = Image.new("RGB", (SIZE[0], SIZE[1] * len(samples)))
-    for row, frame in enumerate(samples):
-        sheet.paste(frame, (0, row * SIZE[1]))
+    times, pictures = zip(*frames, strict=True)
+    samples = pictures[:: len(pictures) // 8]
+    width, height = FILM_SIZE
+    sheet = Image.new("RGB", (width, height * len(samples)))
+    for row, picture in enumerate(samples):
+        sheet.paste(picture, (0, row * height))
     palette = sheet.quantize(63, Image.Quantize.FASTOCTREE)
-    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-    first.save(OUTPUT, save_all=True, append_images=rest, duration=1000 * FRAME_TIME, loop=0)
-    size = OUTPUT.stat().st_size
-    print(f"{OUTPUT}: {len(frames) * FRAME_TIME:.1f} s, {size / 1e6:.2f} MB")
-    if size > MAX_BYTES:
-        sys.exit("That is over 2 MB: shorten SCRIPT or raise FRAME_TIME.")
+    first, *rest = (p.quantize(palette=palette, dither=Image.Dither.NONE) for p in pictures)
+    durations = [1000 * (end - start) for start, end in pairwise(times)] + [1000 * FRAME_TIME]
+    first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)
+    print(f"{path}: {len(frames)} frames, {path.stat().st_size / 1e6:.2f} MB")
+    if path.stat().st_size > MAX_BYTES:
+        sys.exit("That is over 2 MB: shorten the film or raise FRAME_TIME.")
+
+
+def photograph_phone(browser: Browser, address: str) -> list[Image.Image]:
+    """Upright on the way to a goal; on its side, driven by the stick; and after a power cut."""
+    tab = open_page(new_tab(browser, PHONE, touch=True, scale=PHONE_SCALE), address)
+    fingers = Fingers(tab)
+    time.sleep(1.0)
+    fingers.down(spot(tab, "#scene", 0.8, 0.74))
+    fingers.move(spot(tab, "#scene", 0.95, 0.7))
+    fingers.up()
+    time.sleep(0.9)
+    pictures = [screenshot(tab)]
+
+    width, height = PHONE_ON_ITS_SIDE
+    tab.set_viewport_size({"width": width, "height": height})
+    fingers.down(spot(tab, "#stick", 0.68, 0.2))
+    time.sleep(2.0)
+    pictures.append(screenshot(tab))
+    fingers.up()
+    time.sleep(1.0)
+    tab.tap("#show-plots")
+    tab.tap("#cut")
+    time.sleep(2.0)
+    pictures.append(screenshot(tab))
+    tab.close()
+    return pictures
+
+
+def save_phone(pictures: list[Image.Image], path: Path) -> None:
+    upright, upper, lower = pictures
+    size = (upright.width + upper.width + 3 * MARGIN, upright.height + 2 * MARGIN)
+    sheet = Image.new("RGB", size, "#343a40")
+    column = upright.width + 2 * MARGIN
+    sheet.paste(upright, (MARGIN, MARGIN))
+    sheet.paste(upper, (column, MARGIN))
+    sheet.paste(lower, (column, sheet.height - MARGIN - lower.height))
+    sheet.quantize(128, Image.Quantize.FASTOCTREE).save(path, optimize=True)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        record(bag := Path(folder, "bag"))
-        save(film(bag))
+    command = ["mip", "up", "viewer_port:=0", f"namespace:={NAMESPACE}"]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        serving(command, Path(folder, "log")) as (_, port),
+        chromium() as browser,
+    ):
+        address = f"http://127.0.0.1:{port}"
+        save_phone(photograph_phone(browser, address), FOLDER / "phone.png")
+        save_film(film(browser, address), FOLDER / "demo.gif")

@@ -1,189 +1,289 @@
-"""The page in headless Chromium, on a running `mip up`."""
+"""The page in Chromium, served by the viewer's process. The test plays the robot."""
 
 import io
 import math
-import re
-import signal
-import subprocess
 import threading
-import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
-import psutil
 import pytest
-import rclpy
-import viser
-from browser import CHROMIUM, browser_context
+from browser import CHROMIUM, DESKTOP, PHONE, PHONE_ON_ITS_SIDE, chromium, spot
+from geometry_msgs.msg import PoseStamped, TwistStamped
+from live import Visit, expect, ros_node, serving
 from PIL import Image
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from stand_ins import state, wait_for
+from std_srvs.srv import Trigger
 
-from doi_msgs.msg import Command, State
-from doi_ros import topics
-from doi_ros.inbox import Inbox
+from doi_control.supervisor import command_line
+from doi_control.system import describe
+from doi_msgs.msg import Event, Motors, State, Status
+from doi_ros import poses, topics
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on the PATH")
-NAMESPACE = "/viewed"
+NAMESPACE = "/staged"
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return result
+class StagedRobot:
+    """Stands wherever it is put, and notes what it is told."""
 
+    def __init__(self, node):
+        self.node, self._sequence = node, 0
+        self.reset()
+        self._states = node.create_publisher(State, topics.STATE, 10)
+        self._statuses = node.create_publisher(Status, topics.STATUS, topics.LATCHED)
+        self._motors = node.create_publisher(Motors, topics.MOTORS, topics.LATCHED)
+        kept = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self.events = node.create_publisher(Event, topics.EVENTS, kept)
+        node.create_subscription(PoseStamped, topics.GOAL, self._on_goal, 10)
+        node.create_subscription(TwistStamped, topics.VELOCITY, self._on_velocity, 10)
+        for name in (topics.HOLD, topics.STOP):
+            node.create_service(Trigger, name, partial(self._on_call, name))
+        node.create_timer(0.05, self._report)
 
-class System:
-    def __init__(self, process, address, node):
-        self.process, self.address, self.node = process, address, node
-        self._states = Inbox(node, State, topics.STATE, topics.LOOP_SUBSCRIBER)
-        self._commands = Inbox(node, Command, topics.COMMAND, topics.LOOP_SUBSCRIBER)
+    def reset(self):
+        self.values, self.motors = {}, Motors(armed=True)
+        self.goals, self.velocities, self.calls = [], [], []
 
-    def state(self):
-        return wait_for(lambda: list(self._states.take()))[-1][0]
+    def next_goal(self):
+        return wait_for(lambda: self.goals and self.goals.pop(0))
 
-    def command(self):
-        return wait_for(lambda: list(self._commands.take()))[-1][0]
+    def drives(self, forward, left):
+        """Wait for a velocity with these signs."""
+        wait_for(lambda: self.velocities and tuple(np.sign(self.velocities[-1])) == (forward, left))
+
+    def _on_goal(self, message):
+        self.goals.append(poses.from_message(message.pose))
+
+    def _on_velocity(self, message):
+        self.velocities.append((message.twist.linear.x, message.twist.angular.z))
+
+    def _on_call(self, name, _, response):
+        self.calls.append(name)
+        response.success = True
+        return response
+
+    def _report(self):
+        self._sequence += 5
+        self._motors.publish(self.motors)
+        if self.motors.cause != Motors.LINK_LOST:
+            self._states.publish(state(self._sequence, armed=self.motors.armed, **self.values))
+            self._statuses.publish(Status(status=Status.ARRIVED))
 
 
 @pytest.fixture(scope="module")
-def system(tmp_path_factory):
+def port(tmp_path_factory):
+    system = describe({"viewer_port": "0", "namespace": NAMESPACE})
+    (viewer,) = (process for process in system.processes if process.name == "doi_viewer")
     log = tmp_path_factory.mktemp("viewer") / "log"
-    arguments = ["viewer_port:=0", f"namespace:={NAMESPACE}"]
-    with log.open("w") as file:
-        process = subprocess.Popen(["mip", "up", *arguments], stdout=file, stderr=file)
-    context = rclpy.Context()
-    context.init()
-    node = rclpy.create_node("watcher", namespace=NAMESPACE, context=context)
-    try:
-        found = wait_for(lambda: re.search(r"http://127\S+", log.read_text()) or process.poll())
-        assert process.poll() is None, log.read_text()
-        yield System(process, found[0], node)
-    finally:
-        node.destroy_node()
-        context.shutdown()
-        process.terminate()
-        process.wait(60)
-    assert "Traceback" not in log.read_text()
+    with serving(command_line(system, viewer), log) as (_, port):
+        yield port
+
+
+@pytest.fixture(scope="module")
+def staged():
+    with ros_node("doi_controller", NAMESPACE) as node:
+        robot = StagedRobot(node)
+        executor = SingleThreadedExecutor(context=node.context)
+        executor.add_node(node)
+        thread = threading.Thread(target=executor.spin)
+        thread.start()
+        yield robot
+        executor.shutdown()
+        thread.join()
+
+
+@pytest.fixture
+def robot(staged):
+    staged.reset()
+    return staged
 
 
 @pytest.fixture(scope="module")
 def browser():
-    with browser_context(760, 620, scale=0.5) as context:
-        yield context
+    with chromium() as browser:
+        yield browser
 
 
-def centre_of(page, colour):
-    """Where in the scene the pixels are that `colour(red, green, blue)` picks, if it has some."""
-    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    rows, columns = np.nonzero(colour(*np.moveaxis(np.array(picture, int)[:, :215], 2, 0)))
-    return (2 * columns.mean(), 2 * rows.mean()) if len(rows) > 10 else None
+@pytest.fixture
+def phone(browser, port, robot):
+    with Visit(browser, port, touch=True) as visit:
+        visit.shows("Balancing")
+        yield visit
 
 
-def blue(red, _, blue):
-    return blue > red + 90
+@pytest.fixture
+def desktop(browser, port, robot):
+    with Visit(browser, port, touch=False) as visit:
+        visit.shows("Balancing")
+        yield visit
 
 
-def orange(red, _, blue):
-    return red > blue + 90
+def painted(tab, colour):
+    """The pixels of the scene, as rows of x and y in the tab, that have a colour."""
+    box = tab.locator("#scene").bounding_box()
+    picture = Image.open(io.BytesIO(tab.screenshot(clip=box))).convert("RGB")
+    red, _, blue = np.moveaxis(np.array(picture, int), 2, 0)
+    rows, columns = np.nonzero({"blue": blue - red, "orange": red - blue}[colour] > 100)
+    return np.stack([columns + box["x"], rows + box["y"]], axis=1)
 
 
-def test_driving_from_the_page(system, browser):
-    page = browser.new_page()
-    requests, errors = [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("pageerror", errors.append)
-    page.on("console", lambda line: "Content Security" in line.text and errors.append(line.text))
-    page.goto(system.address)
-    page.get_by_text("arrived").wait_for()
-    page.add_style_tag(content=".mantine-Notification-root { display: none }")
-    home = wait_for(lambda: centre_of(page, blue))
-
-    def button(name):
-        page.get_by_role("button", name=name).click()
-
-    # The goal is drawn under the pointer only if the way there and the way back agree.
-    click = (330, 420)
-    page.mouse.click(*click)
-    wait_for(lambda: system.command().goal_count == 1)
-    goal = system.command()
-    assert goal.goal_x > 0.1 and goal.goal_y < -0.1
-    assert goal.goal_yaw == pytest.approx(math.atan2(goal.goal_y, goal.goal_x), abs=0.3)
-    wait_for(lambda: math.dist(centre_of(page, orange) or home, click) < 60)
-    wait_for(lambda: centre_of(page, blue)[0] > home[0] + 50)
-
-    page.keyboard.down("Shift")
-    page.mouse.click(100, 300)
-    page.keyboard.up("Shift")
-    wait_for(lambda: system.command().goal_count == 2)
-    turned = system.command()
-    assert (turned.goal_x, turned.goal_y) == (goal.goal_x, goal.goal_y) and turned.goal_yaw > 1.6
-
-    page.get_by_role("slider").press("ArrowRight")
-    wait_for(lambda: system.command().lam == 0.05)
-    subprocess.run(["mip", "lambda", "0.3", "-n", NAMESPACE, "--patience", "60"], check=True)
-    page.locator("[role=slider][aria-valuenow='0.3']").wait_for()
-    assert page.locator(".uplot canvas").count() == 3
-
-    button("Push")
-    page.get_by_text("pushed").wait_for()
-    button("Stop")
-    wait_for(lambda: not system.state().armed)
-    page.get_by_text(re.compile("disarmed|fallen")).first.wait_for()
-    button("Reset")
-    wait_for(lambda: system.state().armed)
-
-    assert not errors
-    assert [
-        url for url in requests if not url.removeprefix("blob:").startswith(system.address)
-    ] == []
-    page.close()
+def bearing(start, end):
+    return math.atan2(end.y - start.y, end.x - start.x)
 
 
-def test_it_has_no_way_to_arm_or_to_command_the_motors(system):
-    def names(query):
-        return {name.removeprefix(f"{NAMESPACE}/") for name, _ in query("doi_viewer", NAMESPACE)}
+def test_a_tap_is_a_goal_and_a_drag_gives_its_heading(phone, robot):
+    fingers, (here, there) = phone.fingers, (spot(phone.tab, "#scene", x, 0.7) for x in (0.2, 0.8))
+    fingers.down(here)
+    arrow = wait_for(lambda: painted(phone.tab, "orange").tolist())
+    assert math.dist(np.mean(arrow, axis=0), here) < 20  # so the way there and back agree
+    fingers.up()
+    first = robot.next_goal()
+    assert first.yaw == pytest.approx(math.atan2(first.y, first.x))
+    fingers.tap(there)
+    second = robot.next_goal()
 
-    wait_for(lambda: "doi_viewer" in system.node.get_node_names())
-    wait_for(lambda: len(names(system.node.get_client_names_and_types_by_node)) >= 5)
-    assert names(system.node.get_client_names_and_types_by_node) == {
-        *(topics.HOLD, topics.STOP, topics.PUSH, topics.RESET),
-        "doi_controller/set_parameters",
-    }
-    published = names(system.node.get_publisher_names_and_types_by_node)
-    assert published - {"/rosout", "/parameter_events"} == {topics.GOAL}
+    fingers.down(here)
+    fingers.move(there)
+    fingers.up()
+    dragged = robot.next_goal()
+    assert dragged == pytest.approx((first.x, first.y, bearing(first, second)), abs=0.02)
+
+    size = len(painted(phone.tab, "blue"))
+    left, right = (spot(phone.tab, "#scene", x, 0.7) for x in (0.35, 0.65))
+    fingers.down(left, right)
+    fingers.move(here, there)
+    fingers.up()
+    wait_for(lambda: len(painted(phone.tab, "blue")) > 2 * size)
+    assert not robot.goals
 
 
-def test_another_page_can_neither_connect_nor_frame_it(system, browser, tmp_path):
-    (tmp_path / "index.html").write_text(f'<iframe src="{system.address}"></iframe>')
+def test_the_mouse_sends_goals_and_turns_the_view(desktop, robot):
+    tab, mouse = desktop.tab, desktop.tab.mouse
+    here, there = spot(tab, "#scene", 0.3, 0.7), spot(tab, "#scene", 0.7, 0.7)
+    mouse.click(*here)
+    first = robot.next_goal()
+    tab.keyboard.down("Shift")
+    mouse.click(*here)
+    tab.keyboard.up("Shift")
+    assert robot.next_goal() == pytest.approx((0, 0, first.yaw), abs=0.02)
+
+    mouse.down()
+    mouse.move(*there)
+    mouse.up()
+    mouse.click(*here)
+    turned = robot.next_goal()
+    assert math.dist(turned[:2], first[:2]) > 0.3
+    assert math.hypot(*turned[:2]) == pytest.approx(math.hypot(*first[:2]), abs=0.1)
+    tab.click("#find")
+    tab.evaluate("() => new Promise(requestAnimationFrame)")
+    mouse.click(*here)
+    assert robot.next_goal() == pytest.approx(first, abs=0.02)
+
+
+def test_robot_and_halts_stay_in_view_at_every_size_and_place(phone, robot):
+    tab = phone.tab
+    tab.tap("#show-plots")
+    for (width, height), x in ((PHONE, 4.0), (PHONE_ON_ITS_SIDE, -300.0), (DESKTOP, 0.0)):
+        tab.set_viewport_size({"width": width, "height": height})
+        robot.values = {"x": x, "yaw": 2.5 * math.pi}
+        expect(tab.locator("#place")).to_contain_text(f"{abs(x):.2f}")
+        expect(tab.locator("#heading")).to_have_text("90°")
+        for control in ("#brake", "#cut", "#stick", "#lambda-slider", "#duty-plot"):
+            expect(tab.locator(control)).to_be_in_viewport(ratio=1)
+        assert math.dist(spot(tab, "#brake"), spot(tab, "#cut")) > 180
+        assert math.dist(np.median(painted(tab, "blue"), axis=0), spot(tab, "#scene")) < 130
+    assert tab.title() == "Balancing · staged"
+
+
+def test_the_stick_drives_until_it_is_let_go_or_a_second_finger_brakes(phone, robot):
+    tab, fingers = phone.tab, phone.fingers
+    assert not robot.node.count_publishers(topics.VELOCITY)
+    fingers.down(spot(tab, "#stick"))
+    fingers.move(spot(tab, "#stick", 0.52, -0.5))
+    robot.drives(1, 0)
+    fingers.move(spot(tab, "#stick", 0.2, 0.8))
+    robot.drives(-1, 1)
+    fingers.up()
+    robot.drives(0, 0)
+
+    thumb = spot(tab, "#stick", 0.9, 0.5)
+    fingers.down(thumb)
+    robot.drives(0, -1)
+    fingers.down(thumb, spot(tab, "#brake"))
+    wait_for(lambda: robot.calls == [topics.HOLD])
+    fingers.move(spot(tab, "#stick", 0.5, 0.1), spot(tab, "#brake"))
+    wait_for(lambda: not robot.node.count_publishers(topics.VELOCITY))
+    assert robot.velocities[-1] == (0, 0)
+    fingers.up()
+
+
+def test_keys_drive_and_brake_and_a_hidden_page_lets_go(desktop, robot):
+    tab, keyboard = desktop.tab, desktop.tab.keyboard
+    keyboard.down("ArrowUp")
+    keyboard.down("a")
+    robot.drives(1, 1)
+    keyboard.up("a")
+    robot.drives(1, 0)
+    keyboard.up("ArrowUp")
+    robot.drives(0, 0)
+
+    tab.focus("#cut")
+    keyboard.press("Space")
+    wait_for(lambda: robot.calls)
+    tab.click("#cut")
+    wait_for(lambda: robot.calls == [topics.HOLD, topics.STOP])
+
+    keyboard.down("s")
+    robot.drives(-1, 0)
+    tab.evaluate(  # Playwright keeps its tabs visible.
+        """() => {
+            Object.defineProperty(document, "hidden", { value: true });
+            document.dispatchEvent(new Event("visibilitychange"));
+        }"""
+    )
+    robot.drives(0, 0)
+
+
+def test_trouble_stays_on_screen_and_text_from_ros_stays_text(phone, robot):
+    markup = "<img src=x onerror=alert(1)><b>bold</b>"
+    robot.motors = Motors(cause=Motors.FALL, reason=markup, advice="stand it up")
+    phone.shows("Fallen", markup, "Stand it up.")
+    expect(phone.tab.locator("#hint")).to_be_hidden()
+    phone.fingers.tap(spot(phone.tab, "#scene", 0.2, 0.7))
+    phone.notices(f"Goal refused. {markup}")
+    robot.events.publish(Event(kind=Event.REFUSED, text=f"{markup} is no frame"))
+    phone.notices(f"{markup} is no frame")
+    assert phone.tab.locator("img, b").count() == 0
+
+    robot.motors = Motors(armed=True, battery_low=True, reason="10.1 V", advice="charge it")
+    phone.shows("Battery low", "10.1 V", "Charge it")
+    phone.fingers.tap(spot(phone.tab, "#stick", 0.5, 0.1))
+    phone.notices("Not driving. 10.1 V")
+    robot.motors = Motors(cause=Motors.LINK_LOST, reason="unplugged", advice="plug it in")
+    phone.shows("Robot not connected", "Unplugged", "Plug it in")
+    expect(phone.tab.locator("#speed")).to_have_text("–")
+    assert not robot.goals and not robot.velocities
+
+
+def test_another_page_can_neither_connect_nor_frame_it(browser, port, tmp_path):
+    address = f"http://127.0.0.1:{port}"
+    (tmp_path / "index.html").write_text(f'<iframe src="{address}"></iframe>')
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as other:
-        threading.Thread(target=other.serve_forever, daemon=True).start()
-        page = browser.new_page()
-        with page.expect_console_message(lambda line: "frame-ancestors" in line.text):
-            page.goto(f"http://127.0.0.1:{other.server_port}")
+        threading.Thread(target=other.serve_forever, args=[0.02], daemon=True).start()
+        tab = browser.new_page()
+        with tab.expect_console_message(lambda line: "frame-ancestors" in line.text):
+            tab.goto(f"http://127.0.0.1:{other.server_port}")
         other.shutdown()
-    connect = """([url, protocol]) => new Promise(done => {
-        const socket = new WebSocket(url, protocol);
+    connect = """url => new Promise(done => {
+        const socket = new WebSocket(url);
         socket.onopen = () => done(true);
         socket.onerror = () => done(false);
     })"""
-    target = [system.address.replace("http", "ws"), f"viser-v{viser.__version__}"]
-    assert not page.evaluate(connect, target)
-    page.goto(system.address, wait_until="commit")
-    assert page.evaluate(connect, target)
-    page.close()
-
-
-def test_the_loop_goes_on_while_the_viewer_hangs(system):
-    children = psutil.Process(system.process.pid).children(recursive=True)
-    (viewer,) = (p for p in children if any(part.endswith("/viewer") for part in p.cmdline()))
-    assert viewer.nice() > psutil.Process(system.process.pid).nice()
-    viewer.send_signal(signal.SIGSTOP)
-    try:
-        start = system.state().sequence
-        wait_for(lambda: system.state().sequence > start + 400)
-        assert system.state().armed
-    finally:
-        viewer.send_signal(signal.SIGCONT)
+    assert not tab.evaluate(connect, f"ws://127.0.0.1:{port}/socket")
+    tab.goto(address)
+    assert tab.evaluate(connect, f"ws://127.0.0.1:{port}/socket")
+    tab.close()

@@ -2,55 +2,63 @@
 
 import math
 from collections import deque
-from collections.abc import Sequence
+from itertools import islice
+from typing import Any
 
-import numpy as np
-
-WINDOW = 10.0  # [s] of plots
-MAX_SAMPLES = 1000
+MAX_SAMPLES = 1000  # 10 s
 TRAIL_STEP = 0.01  # [m]
 TRAIL_POINTS = 1500
+DECIMALS = 3  # of the plots and the trail: mm, mm/s and mrad
+
+
+class Feed:
+    """The newest rows of something. A page gets each row once, and keeps a copy."""
+
+    def __init__(self, length: int) -> None:
+        self.rows: deque[Any] = deque(maxlen=length)
+        self.total = 0  # rows ever added
+
+    def add(self, row: Any) -> None:
+        self.rows.append(row)
+        self.total += 1
+
+    def since(self, total: int) -> dict[str, Any]:
+        """For a copy made at that `total`: the rows to add, and how many to keep afterwards."""
+        newest_first = list(islice(reversed(self.rows), self.total - total))
+        return {"add": newest_first[::-1], "keep": len(self.rows)}
 
 
 class History:
-    """The last seconds of states and commands, the trail and the wheels' angles."""
+    """The last seconds of motion and duties, the trail and the wheels' angles."""
 
     def __init__(self, wheel_radius: float, track: float) -> None:
         self._radius, self._track = wheel_radius, track
-        self._episode: int | None = None
-        self.states: deque[tuple[float, ...]] = deque(maxlen=MAX_SAMPLES)  # time, then the state
-        self.commands: deque[tuple[float, ...]] = deque(maxlen=MAX_SAMPLES)  # time, left, right
-        self.trail: deque[tuple[float, float]] = deque(maxlen=TRAIL_POINTS)
-        self.wheel_angles = np.zeros(2)  # left, right [rad], about the axle, against the floor
+        self.motion = Feed(MAX_SAMPLES)  # time, tilt, speed
+        self.duties = Feed(MAX_SAMPLES)  # time, left, right
+        self.trail = Feed(TRAIL_POINTS)  # x, y
+        self.wheel_angles = [0.0, 0.0]  # left, right [rad], about the axle, against the floor
 
-    def add_state(self, time: float, episode: int, state: Sequence[float]) -> None:
-        if not all(map(math.isfinite, state)):
-            return
-        if episode != self._episode:
-            self._episode = episode
-            self.trail.clear()
-        x, y, _, _, _, speed, yaw_rate = state
-        elapsed = _append(self.states, (time, *state))
-        turn = yaw_rate * self._track / 2
-        self.wheel_angles += np.array([speed - turn, speed + turn]) * elapsed / self._radius
-        if not self.trail or math.dist(self.trail[-1], (x, y)) >= TRAIL_STEP:
-            self.trail.append((x, y))
+    def add_state(self, state: Any) -> None:
+        """Take a doi_msgs/State."""
+        elapsed = _add_sample(self.motion, state.header, state.tilt, state.speed)
+        turn = state.yaw_rate * self._track / 2
+        for side, speed in enumerate((state.speed - turn, state.speed + turn)):
+            self.wheel_angles[side] += speed * elapsed / self._radius
+        place = round(state.x, DECIMALS), round(state.y, DECIMALS)
+        if not self.trail.rows or math.dist(self.trail.rows[-1], place) >= TRAIL_STEP:
+            self.trail.add(place)
 
-    def add_command(self, time: float, left: float, right: float) -> None:
-        _append(self.commands, (time, left, right))
+    def add_command(self, command: Any) -> None:
+        """Take a doi_msgs/Command."""
+        _add_sample(self.duties, command.header, command.left, command.right)
 
 
-def recent(samples: deque[tuple[float, ...]]) -> np.ndarray:
-    """The samples within the window as columns, with times counted back from the newest."""
-    table = np.array(samples)
-    table[:, 0] -= table[-1, 0]
-    return table[table[:, 0] >= -WINDOW].T.astype(np.float32)
-
-
-def _append(samples: deque[tuple[float, ...]], sample: tuple[float, ...]) -> float:
+def _add_sample(feed: Feed, header: Any, *values: float) -> float:
     """Add a sample and return the time since the last. A clock that ran back starts afresh."""
-    elapsed = sample[0] - samples[-1][0] if samples else 0.0
+    time = header.stamp.sec + 1e-9 * header.stamp.nanosec
+    row = [round(value, DECIMALS) for value in (time, *values)]
+    elapsed = row[0] - feed.rows[-1][0] if feed.rows else 0.0
     if elapsed < 0:
-        samples.clear()
-    samples.append(sample)
+        feed.rows.clear()
+    feed.add(row)
     return max(elapsed, 0.0)

@@ -1,20 +1,26 @@
-"""`/doi_viewer`: connects the page to the robot's topics and services."""
+"""`/doi_viewer`: connects the pages to the robot's topics and services."""
 
-import math
 import os
+import sys
 import time
+from dataclasses import dataclass
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from rcl_interfaces.srv import SetParameters
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_srvs.srv import Trigger
 
-from doi_control.viewer.page import Page, status_line
-from doi_control.viewer.server import LocalServer
-from doi_msgs.msg import Command, State, Status
+from doi_control.viewer.access import Access
+from doi_control.viewer.frames import Frames
+from doi_control.viewer.history import History
+from doi_control.viewer.remote import Remote, Reply
+from doi_control.viewer.server import Server
+from doi_control.viewer.situation import Situation, sentence
+from doi_core.errors import InputError
+from doi_msgs.msg import Command, Event, Motors, State, Status
 from doi_msgs.srv import Push
 from doi_ros import poses, topics
 from doi_ros.inbox import Inbox
@@ -23,92 +29,165 @@ from doi_ros.running import run_node
 from mip_robot.description.file import load_robot
 from mip_robot.state import Pose
 
+CONTROLLER = "doi_controller"
 FRAME_PERIOD = 1 / 30  # [s]
-SILENCE = 1.0  # [s] after which the robot or the controller counts as gone
+CALL_PATIENCE = 5.0  # [s] for a service's answer
+VELOCITY_LINGER = 1.0  # [s] for which the stick's publisher outlives its last message
 PUSH_SPEED = 0.3  # [m/s]
 NICENESS = 5
 
-# Best effort, so that no publisher ever waits for the viewer or sends anything twice.
+# Best effort, so that the control loop never sends anything twice for the viewer's sake.
 _WATCHING = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
+_EVERY_EVENT = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # earlier ones too
+
+
+@dataclass(frozen=True)
+class _Call:
+    client: Any
+    future: Any
+    reply: Reply
+    deadline: float
+
+
+class _Velocities:
+    """Publishes on `cmd_vel`, and is there only while it does.
+
+    The controller listens for the type that is being published, so an idle publisher of Twist would
+    make it deaf to a joystick's TwistStamped.
+    """
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._publisher: Any = None
+        self._last_use = 0.0
+
+    def publish(self, speed: float, yaw_rate: float) -> None:
+        if self._publisher is None:
+            self._publisher = self._node.create_publisher(self._type_heard(), topics.VELOCITY, 1)
+        message = self._publisher.msg_type()
+        twist = getattr(message, "twist", message)
+        twist.linear.x, twist.angular.z = speed, yaw_rate
+        self._publisher.publish(message)
+        self._last_use = time.monotonic()
+
+    def leave_if_idle(self, now: float) -> None:
+        if self._publisher is not None and now - self._last_use > VELOCITY_LINGER:
+            self._node.destroy_publisher(self._publisher)
+            self._publisher = None
+
+    def _type_heard(self) -> type:
+        topic = self._node.resolve_topic_name(topics.VELOCITY)
+        listeners = self._node.get_subscriptions_info_by_topic(topic)
+        heard = [listener.topic_type for listener in listeners if listener.node_name == CONTROLLER]
+        return TwistStamped if "geometry_msgs/msg/TwistStamped" in heard else Twist
 
 
 class Viewer(Node):
-    """The page's Remote. It has no client for `mip/arm`."""
+    """The Remote's RobotLink. It has no client for `mip/arm`."""
 
     def __init__(self) -> None:
         wall_clock = Parameter("use_sim_time", value=False)
         super().__init__("doi_viewer", parameter_overrides=[wall_clock])
         robot = load_robot(declare(self, "robot", "mip", "A robot's name or .yaml file"))
         port = declare(self, "port", 8080, "The page's port, or the first to try; 0 takes any")
+        network = declare(self, "network", False, "Open the page to the network, behind a secret")
+
         self._states = Inbox(self, State, topics.STATE, _WATCHING)
         self._commands = Inbox(self, Command, topics.COMMAND, _WATCHING)
         self._statuses = Inbox(self, Status, topics.STATUS, _WATCHING)
+        self._motors = Inbox(self, Motors, topics.MOTORS, topics.LATCHED)
+        self._events = Inbox(self, Event, topics.EVENTS, _EVERY_EVENT)
         self._goals = self.create_publisher(PoseStamped, topics.GOAL, 10)
-        self._parameters = self.create_client(SetParameters, "doi_controller/set_parameters")
-        self._hold = self.create_client(Trigger, topics.HOLD)
-        self._stop = self.create_client(Trigger, topics.STOP)
-        self._push = self.create_client(Push, topics.PUSH)
-        self._reset = self.create_client(Trigger, topics.RESET)
-        self._frame_id, self._status = "", ""
-        self._state_time = self._status_time = -math.inf
-        self._server = LocalServer(port, self.get_namespace().strip("/") or "Balancing robot")
-        self._page = Page(self._server, robot, self)
-        self.create_timer(FRAME_PERIOD, self._update)
-        self.get_logger().info(f"Live view: {self._server.address}")
+        self._velocities = _Velocities(self)
+        self._lambda_client = self.create_client(SetParameters, f"{CONTROLLER}/set_parameters")
+        self._buttons = {
+            "brake": (self.create_client(Trigger, topics.HOLD), Trigger.Request()),
+            "cut": (self.create_client(Trigger, topics.STOP), Trigger.Request()),
+            "push": (self.create_client(Push, topics.PUSH), Push.Request(speed=PUSH_SPEED)),
+            "reset": (self.create_client(Trigger, topics.RESET), Trigger.Request()),
+        }
+        self._calls: list[_Call] = []
+
+        self._situation = Situation(History(robot.wheels.radius.value, robot.wheels.track.value))
+        self._remote = Remote(self, self._situation)
+        self._frames = Frames(self._situation, robot, self.get_namespace().strip("/"))
+        access = Access.for_network() if network else Access()
+        self._server = Server(access, port)
+        self.create_timer(FRAME_PERIOD, self._tick)
+        # Not through the logger, whose lines go to /rosout, log files and bags.
+        sys.stdout.buffer.write(access.invitation(self._server.port).encode())
+        sys.stdout.buffer.flush()
 
     def destroy_node(self) -> None:
+        self._remote.end_drive()
         self._server.stop()
         super().destroy_node()
 
     def send_goal(self, x: float, y: float, yaw: float) -> None:
-        self._goals.publish(poses.stamped(Pose(x, y, yaw), self._frame_id))
         if not self._goals.get_subscription_count():
-            self._page.notify(f"Nothing listens on {self._goals.topic_name}.")
+            raise InputError(f"Nothing listens on {self._goals.topic_name}.")
+        self._goals.publish(poses.stamped(Pose(x, y, yaw), self._situation.state.header.frame_id))
 
-    def set_lambda(self, value: float) -> None:
+    def send_velocity(self, speed: float, yaw_rate: float) -> None:
+        self._velocities.publish(speed, yaw_rate)
+
+    def set_lambda(self, value: float, reply: Reply) -> None:
         parameter = Parameter("lambda", value=value).to_parameter_msg()
-        self._call(self._parameters, SetParameters.Request(parameters=[parameter]))
+        self._call(self._lambda_client, SetParameters.Request(parameters=[parameter]), reply)
 
-    def hold(self) -> None:
-        self._call(self._hold, Trigger.Request())
+    def press(self, button: str, reply: Reply) -> None:
+        client, request = self._buttons[button]
+        self._call(client, request, reply)
 
-    def stop(self) -> None:
-        self._call(self._stop, Trigger.Request())
+    def _call(self, client: Any, request: Any, reply: Reply) -> None:
+        if not client.service_is_ready():
+            raise InputError(f"Nothing serves {client.srv_name}.")
+        deadline = time.monotonic() + CALL_PATIENCE
+        self._calls.append(_Call(client, client.call_async(request), reply, deadline))
 
-    def push(self) -> None:
-        self._call(self._push, Push.Request(speed=PUSH_SPEED))
-
-    def reset(self) -> None:
-        self._call(self._reset, Trigger.Request())
-
-    def _call(self, client: Any, request: Any) -> None:
-        if client.service_is_ready():
-            client.call_async(request).add_done_callback(lambda done: self._report(done.result()))
-        else:
-            self._page.notify(f"Not done: nothing serves {client.srv_name}.")
-
-    def _report(self, response: Any) -> None:
-        if isinstance(response, SetParameters.Response):
-            text = response.results[0].reason
-        else:
-            text = response.message
-        if text:
-            self._page.notify(text)
-
-    def _update(self) -> None:
+    def _tick(self) -> None:
+        self._listen(time.monotonic())
+        pages = self._server.pages
+        for page in pages:
+            for order in page.take_orders():
+                self._remote.carry_out(page, order, time.monotonic())
         now = time.monotonic()
+        self._remote.steer(now)
+        self._velocities.leave_if_idle(now)
+        self._calls = [call for call in self._calls if not _settle(call, now)]
+        for page in pages:
+            if page.wants_frame:
+                page.send_frame(self._frames.next_for(page, now, self._simulator_buttons()))
+
+    def _listen(self, now: float) -> None:
+        situation = self._situation
         for state, _ in self._states.take():
-            self._page.add_state(state)
-            self._frame_id, self._state_time = state.header.frame_id, now
+            situation.add_state(state, now)
         for command, _ in self._commands.take():
-            self._page.add_command(command)
+            situation.add_command(command)
+        for event, _ in self._events.take():
+            situation.add_event(event)
         for status, _ in self._statuses.take():
-            self._status, self._status_time = status_line(status), now
-        if now - self._state_time > SILENCE:
-            self._status = "no robot"
-        elif now - self._status_time > SILENCE:
-            self._status = "no controller"
-        self._page.update(self._status, simulated=self._push.service_is_ready())
+            situation.add_status(status, now)
+        for motors, _ in self._motors.take():
+            situation.add_motors(motors, now)
+
+    def _simulator_buttons(self) -> list[str]:
+        return [name for name in ("push", "reset") if self._buttons[name][0].service_is_ready()]
+
+
+def _settle(call: _Call, now: float) -> bool:
+    """Pass a service's answer on, or give up on it. Returns False while it is still awaited."""
+    if not call.future.done():
+        if now > call.deadline:
+            call.client.remove_pending_request(call.future)  # The page has said so by now.
+        return now > call.deadline
+    response = call.future.result()
+    if isinstance(response, SetParameters.Response):
+        call.reply(response.results[0].successful, sentence(response.results[0].reason))
+    else:
+        call.reply(response.success, sentence(response.message))
+    return True
 
 
 def main() -> int:

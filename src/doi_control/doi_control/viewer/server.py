@@ -1,76 +1,207 @@
-"""A viser server that only this machine's own page can use.
+"""Serves the page's files and its websocket, on a thread of its own.
 
-Binding to loopback is not enough: any site open in the browser may connect to a loopback
-websocket, point its own name at 127.0.0.1, or show the page in a frame under a decoy.
+The node never waits for this thread, and every queue between the two has a limit.
 """
 
-import re
+import asyncio
+import errno
+import json
+import logging
+import socket
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
 from http import HTTPStatus
+from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
-import rich
-import viser
-import websockets.asyncio.server
-from websockets.asyncio.server import ServerConnection
+from pydantic import ValidationError
+from websockets.asyncio.server import ServerConnection, serve
+from websockets.datastructures import Headers
+from websockets.exceptions import ConnectionClosed
+from websockets.frames import CloseCode
 from websockets.http11 import Request, Response
 
+from doi_control.viewer.access import Access
+from doi_control.viewer.messages import MESSAGE, Look, Order
 from doi_core.errors import InputError
 
-HOST = "127.0.0.1"
-_OWN_NAMES = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?")  # any port, for ssh -L
+MAX_PAGES = 16
+MAX_MESSAGE_BYTES = 512
+MAX_MESSAGE_RATE = 200  # a second, from one page. Ours sends about 40.
+MAX_FRAMES_UNDER_WAY = 4  # to one page
+PATIENCE = 5.0  # [s] for a handshake, between pings, and for the answer to one
+LAST_PORT = 65535
+
+_FOLDER = Path(__file__).with_name("page")
+_MEDIA_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".svg": "image/svg+xml",
+}
+_FORBIDDEN = "Open the address that `mip up` printed. It can change with each start.\n"
 
 
-class LocalServer(viser.ViserServer):
-    """Listens on `port`, or on the next free one. Port 0 takes any."""
+class Page:
+    """One open page, as the node's thread sees it."""
 
-    def __init__(self, port: int, label: str) -> None:
-        if not 0 <= port <= 65535:
-            raise InputError(f"the viewer's port must be from 0 to 65535, not {port}")
-        serve = websockets.asyncio.server.serve
-        guarded = False
-
-        def guarded_serve(handler: Any, host: str, port: int, **options: Any) -> Any:
-            nonlocal guarded
-            guarded = True
-            options["process_request"] = _Guard(options["process_request"])
-            return serve(handler, host, port if port <= 65535 else 0, **options)
-
-        rich.get_console().quiet = True  # viser's banners, which `verbose` does not cover
-        # viser has no hook for requests, so one is slipped into its call to websockets.
-        with patch.object(websockets.asyncio.server, "serve", guarded_serve):
-            super().__init__(HOST, port, label, verbose=False)
-        if not guarded:
-            self.stop()
-            raise InputError(f"the viewer cannot be secured on viser {viser.__version__}: use 1.1")
+    def __init__(self) -> None:
+        self.closed = False
+        self._orders: deque[Order] = deque(maxlen=MAX_MESSAGE_RATE)
+        self._looks: deque[Look] = deque(maxlen=MAX_FRAMES_UNDER_WAY)
+        self._answers: deque[dict[str, Any]] = deque(maxlen=MAX_MESSAGE_RATE)
+        self._frames: asyncio.Queue[str] = asyncio.Queue()
+        self._loop = asyncio.get_running_loop()
 
     @property
-    def address(self) -> str:
-        return f"http://{HOST}:{self.get_port()}"
+    def wants_frame(self) -> bool:
+        return bool(self._looks) and self._frames.qsize() < MAX_FRAMES_UNDER_WAY
 
-    def request_share_url(self, verbose: bool = True) -> None:
-        """Never open viser's tunnel to the internet."""
+    def take_orders(self) -> Iterator[Order]:
+        while self._orders:
+            yield self._orders.popleft()
+
+    def answer(self, order: Order, done: bool, text: str = "") -> None:
+        """Say with the next frame what became of an order."""
+        self._answers.append({"id": order.id, "done": done, "text": text})
+
+    def send_frame(self, content: dict[str, Any]) -> None:
+        """Answer one look. Only for a page that `wants_frame`."""
+        frame = {**content, "asked": self._looks[-1].sent, "answers": list(self._answers)}
+        self._looks.popleft()
+        self._answers.clear()
+        text = json.dumps(frame, separators=(",", ":"))
+        self._loop.call_soon_threadsafe(self._frames.put_nowait, text)
+
+    async def converse(self, connection: ServerConnection) -> None:
+        """On the server's thread: pass messages both ways until the page leaves or misbehaves."""
+        writer = asyncio.create_task(self._write(connection))
+        with suppress(ConnectionClosed):
+            try:
+                complaint = await self._read(connection)
+            finally:
+                self.closed = True
+                writer.cancel()
+            await connection.close(CloseCode.POLICY_VIOLATION, complaint)
+
+    async def _read(self, connection: ServerConnection) -> str:
+        """Returns what the page did wrong."""
+        arrivals: deque[float] = deque(maxlen=MAX_MESSAGE_RATE)
+        while True:
+            text = await connection.recv()
+            arrivals.append(time.monotonic())
+            if len(arrivals) == MAX_MESSAGE_RATE and arrivals[-1] - arrivals[0] < 1.0:
+                return f"The limit is {MAX_MESSAGE_RATE} messages a second."
+            try:
+                message = MESSAGE.validate_json(text)
+            except ValidationError:
+                return "The server does not know that message. Reload the page."
+            if isinstance(message, Look):
+                self._looks.append(message)
+            else:
+                self._orders.append(message)
+
+    async def _write(self, connection: ServerConnection) -> None:
+        with suppress(ConnectionClosed):
+            while True:
+                await connection.send(await self._frames.get())
 
 
-class _Guard:
-    def __init__(self, serve_file: Any) -> None:
-        self._serve_file = serve_file
+class Server:
+    """Listens on `port`, or on the next free one. Port 0 takes any."""
 
-    def __call__(self, connection: ServerConnection, request: Request) -> Response | None:
-        host = ",".join(request.headers.get_all("Host"))
-        origins = request.headers.get_all("Origin")
-        own_page = origins == [f"http://{host}"]
-        plain_visit = not origins and "Upgrade" not in request.headers
-        if not (_OWN_NAMES.fullmatch(host) and (own_page or plain_visit)):
-            return connection.respond(HTTPStatus.FORBIDDEN, "Open this page at localhost.\n")
-        if "?" in request.path:  # viser's page would load a scene, with scripts, named there.
+    def __init__(self, access: Access, port: int) -> None:
+        self.pages: tuple[Page, ...] = ()  # replaced whole, so that the node can walk through it
+        self._access = access
+        self._files = {
+            path.name: (_MEDIA_TYPES[path.suffix], path.read_bytes())
+            for path in _FOLDER.iterdir()
+            if path.suffix in _MEDIA_TYPES
+        }
+        listener = _listen(access.address, port)
+        self.port: int = listener.getsockname()[1]
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=asyncio.run, args=[self._serve(listener)])
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join()
+
+    async def _serve(self, listener: socket.socket) -> None:
+        unheard = logging.Logger("websockets")  # its lines can quote a path, and so the secret
+        unheard.addHandler(logging.NullHandler())
+        server = await serve(
+            self._attend,
+            sock=listener,
+            process_request=self._route,
+            compression=None,
+            max_size=MAX_MESSAGE_BYTES,
+            open_timeout=PATIENCE,
+            ping_interval=PATIENCE,
+            ping_timeout=PATIENCE,
+            close_timeout=1.0,
+            server_header=None,
+            logger=unheard,
+        )
+        while not self._stopping.is_set() and threading.main_thread().is_alive():
+            await asyncio.sleep(0.1)
+        server.close()
+
+    async def _attend(self, connection: ServerConnection) -> None:
+        if len(self.pages) >= MAX_PAGES:
+            reason = f"{MAX_PAGES} pages are open already. Close one."
+            await connection.close(CloseCode.TRY_AGAIN_LATER, reason)
+            return
+        page = Page()
+        self.pages += (page,)
+        try:
+            await page.converse(connection)
+        finally:
+            self.pages = tuple(other for other in self.pages if other is not page)
+
+    def _route(self, connection: ServerConnection, request: Request) -> Response | None:
+        """The answer to a request, or None to open the websocket."""
+        if not self._access.admits(request, connection.local_address[0]):
+            return connection.respond(HTTPStatus.FORBIDDEN, _FORBIDDEN)
+        root = self._access.root
+        if "?" in request.path or not request.path.startswith(root):
             redirect = connection.respond(HTTPStatus.FOUND, "")
-            redirect.headers["Location"] = "/"
+            redirect.headers["Location"] = root
             return redirect
-        response: Response | None = self._serve_file(connection, request)
-        if response is not None:
-            response.headers["Content-Security-Policy"] = (
-                f"default-src 'self' ws://{host} data: blob: 'unsafe-inline' 'unsafe-eval'; "
-                "frame-ancestors 'none'"
-            )
-        return response
+        name = request.path.removeprefix(root) or "index.html"
+        if name == "socket":
+            return None
+        if name not in self._files:
+            return connection.respond(HTTPStatus.NOT_FOUND, "There is no such file.\n")
+        media_type, body = self._files[name]
+        headers = {
+            "Content-Type": media_type,
+            "Content-Length": str(len(body)),
+            "Content-Security-Policy": (
+                "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+                f"connect-src ws://{request.headers['Host']} 'self'; "
+                "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+            ),
+            "X-Content-Type-Options": "nosniff",
+            "Referrer-Policy": "no-referrer",
+            "Cache-Control": "no-store",
+            "Connection": "close",
+        }
+        return Response(HTTPStatus.OK.value, HTTPStatus.OK.phrase, Headers(headers), body)
+
+
+def _listen(address: str, first_port: int) -> socket.socket:
+    if not 0 <= first_port <= LAST_PORT:
+        raise InputError(f"the viewer's port must be from 0 to {LAST_PORT}, not {first_port}")
+    for port in range(first_port, LAST_PORT + 1):
+        try:
+            return socket.create_server((address, port))
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                reason = f"the viewer cannot use port {port}: {error.strerror}"
+                raise InputError(f"{reason}; choose another with viewer_port:=") from None
+    return socket.create_server((address, 0))
