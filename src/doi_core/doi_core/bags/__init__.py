@@ -1,5 +1,9 @@
-"""Read recorded runs from rosbag2 files, without ROS."""
+"""Read recorded runs from rosbag2 files, without ROS.
 
+storage ─files─▶ mcap_file, sqlite_file ─bytes─▶ decoding ─▶ tables ─▶ matching, events ─▶ run
+"""
+
+from doi_core.bags.events import Event
 from doi_core.bags.run import Run, read_run
 
-__all__ = ["Run", "read_run"]
+__all__ = ["Event", "Run", "read_run"]

@@ -8,7 +8,6 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from doi_core.bags.messages import Message
 from doi_core.bags.topic import MAX_RECORD_BYTES, Topic
-from doi_core.errors import InputError
 
 _MAX_UNSIZED_BYTES = 1 << 16  # of a compressed message that does not state its size
 
@@ -21,6 +20,7 @@ class Decoder:
 
     def __init__(self, topic: Topic, message: Message, keep: Callable[[tuple], None]) -> None:
         self.undecodable = 0
+        self.problem = ""  # with the definition, if that is why
         self._topic, self._keep = topic, keep
         self._fields = attrgetter(*message.fields)
         self._types = get_typestore(Stores.EMPTY if topic.definition else Stores.ROS2_HUMBLE)
@@ -28,23 +28,19 @@ class Decoder:
             if definition := topic.definition or message.definition:
                 self._types.register(get_types_from_msg(definition, topic.message_type))
         except Exception:
-            raise InputError(f"the bag's definition of {topic.message_type} is corrupt") from None
+            self.problem = f"the bag's definition of {topic.message_type} is corrupt"
 
     def add(self, log_time: int, data: bytes) -> None:
         try:
             if data.startswith(zstandard.FRAME_HEADER):  # rosbag2 can compress single messages
                 data = _decompress(data)
             decoded = self._types.deserialize_cdr(data, self._topic.message_type)
-        except Exception:
-            self.undecodable += 1
-            return
-        try:
             self._keep((log_time, *self._fields(decoded)))
         except AttributeError as error:
-            raise InputError(
-                f"{self._topic.name} was recorded with a {self._topic.message_type} that lacks "
-                f"{error.name}"
-            ) from None
+            self.undecodable += 1
+            self.problem = f"the bag's {self._topic.message_type} lacks {error.name}"
+        except Exception:
+            self.undecodable += 1
 
 
 def _decompress(data: bytes) -> bytes:

@@ -9,12 +9,12 @@ _IDENTITY = ("header.stamp.sec", "header.stamp.nanosec", "sequence")  # of a sta
 
 @dataclass(frozen=True)
 class Message:
-    """`definition` is used for bags that store none, as Humble's sqlite3 bags do."""
+    """`definition` is for bags that store none, as Humble's sqlite3 bags. rosbags knows ROS's."""
 
-    topic: str  # below the robot's namespace
+    topic: str  # the end of its name
     message_type: str
     fields: tuple[str, ...]
-    definition: str
+    definition: str = ""
 
 
 def _doubles(*names: str) -> str:
@@ -26,7 +26,7 @@ _HEAD = "std_msgs/Header header\nuint64 sequence\n"
 STATE = Message(
     "/mip/state",
     "doi_msgs/msg/State",
-    fields=(*_IDENTITY, "armed", *STATE_NAMES),
+    fields=(*_IDENTITY, "episode", "armed", *STATE_NAMES),
     definition=f"{_HEAD}uint32 episode\nbool armed\n{_doubles(*STATE_NAMES)}",
 )
 COMMAND = Message(
@@ -35,4 +35,29 @@ COMMAND = Message(
     fields=(*_IDENTITY, "left", "right", *GOAL_NAMES, "goal_count", "lam"),
     definition=f"{_HEAD}uint64 sender\n{_doubles('left', 'right', *GOAL_NAMES)}"
     "uint32 goal_count\nfloat64 lam\n",
+)
+
+# A run needs none of the following. They say why things happened.
+EVENT = Message(
+    "/mip/events",
+    "doi_msgs/msg/Event",
+    fields=(*_IDENTITY, "kind", "goal_count", "text"),
+    definition=f"{_HEAD}string kind\nuint32 goal_count\nstring text\n",
+)
+MOTORS = Message(
+    "/mip/motors",
+    "doi_msgs/msg/Motors",
+    fields=(*_IDENTITY, "armed", "reason"),
+    definition=f"{_HEAD}bool armed\nbool battery_low\nstring cause\nstring reason\nstring advice\n",
+)
+STATUS = Message(
+    "/mip/status",
+    "doi_msgs/msg/Status",
+    fields=("status", "goal_count"),
+    definition="std_msgs/Header header\nstring status\ngeometry_msgs/Pose goal\nuint32 goal_count\n"
+    + _doubles("distance", "yaw_error", "lam"),
+)
+LOG = Message("/rosout", "rcl_interfaces/msg/Log", fields=("name", "msg"))
+DIAGNOSTICS = Message(
+    "/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", fields=("header", "status")
 )

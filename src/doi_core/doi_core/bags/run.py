@@ -1,10 +1,12 @@
 """A recorded run as arrays: each state with the command that answered it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from doi_core.bags.events import Event, read_events
+from doi_core.bags.matching import find_answers, own_states, stamps
 from doi_core.bags.messages import COMMAND, GOAL_NAMES, STATE, STATE_NAMES
 from doi_core.bags.tables import Tables
 from doi_core.errors import InputError
@@ -27,22 +29,33 @@ class Run:
     goal_counts: np.ndarray  # (n,) 0 while the robot holds its place, before any goal
     lambdas: np.ndarray  # (n,)
     warnings: tuple[str, ...]  # what was wrong with the bag
+    episodes: np.ndarray = field(default_factory=lambda: np.empty(0))  # (n,) armings and resets
+    events: tuple[Event, ...] = ()
 
 
 def read_run(path: str | Path, namespace: str | None = None) -> Run:
     """Read a bag folder or one of its files. Only a bag of several robots needs `namespace`."""
     tables = Tables(Path(path).expanduser(), namespace)
-    states, commands, warnings = tables.numbers(STATE), tables.numbers(COMMAND), tables.warnings
-    answers = _find_answers(states, commands)
-    kept = _without_repeats(states["sequence"], answers >= 0)
+    recorded, commands, warnings = tables.numbers(STATE), tables.numbers(COMMAND), tables.warnings
+    states = own_states(recorded)
+    if strangers := len(recorded) - len(states):
+        warnings.append(f"{strangers} state(s) came from a replayed bag, and are left out")
+    answers = find_answers(states, commands)
+
+    # A waiting simulator sends its state again. Of such rows, keep the first with an answer.
+    is_new = np.r_[True, np.diff(states["sequence"]) != 0]
+    run_rows = np.cumsum(is_new) - 1
+    events = [e._replace(row=int(run_rows[e.row])) for e in read_events(tables, states)]
+    kept = np.lexsort((answers < 0, run_rows))[is_new]
     states, answers = states[kept], answers[kept]
+
     answered = answers >= 0
     if not answered.any():
         raise InputError(f"no command in {path} answers any of its states")
     latest = np.where(answered, np.arange(len(states)), answered.argmax())
     commands = commands[answers[np.maximum.accumulate(latest)]]
 
-    steps = np.diff(_stamps(states))
+    steps = np.diff(stamps(states))
     if (backwards := steps < 0).any():
         warnings.append(f"the clock jumped back {backwards.sum()} time(s); times continue over it")
         steps[backwards] = np.median(np.abs(steps))
@@ -57,46 +70,10 @@ def read_run(path: str | Path, namespace: str | None = None) -> Run:
         goal_counts=commands["goal_count"].astype(np.uint32),
         lambdas=commands["lam"].copy(),
         warnings=tuple(warnings),
+        episodes=states["episode"].astype(np.uint32),
+        events=tuple(events),
     )
-
-
-def _stamps(table: np.ndarray) -> np.ndarray:
-    seconds, nanoseconds = table["header.stamp.sec"], table["header.stamp.nanosec"]
-    return seconds.astype(np.int64) * 10**9 + nanoseconds.astype(np.int64)
 
 
 def _stack(table: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
     return np.column_stack([table[name] for name in names])
-
-
-def _without_repeats(sequences: np.ndarray, answered: np.ndarray) -> np.ndarray:
-    """A waiting simulator sends its state again. Of these rows, keep the first with an answer."""
-    new = np.r_[True, np.diff(sequences) != 0]
-    return np.lexsort((~answered, np.cumsum(new)))[new]
-
-
-def _find_answers(states: np.ndarray, commands: np.ndarray) -> np.ndarray:
-    """For each state the row of its command, or -1.
-
-    A command repeats its state's stamp and sequence number. A restarted simulator uses the same
-    ones again, so each command goes to the matching state that was recorded closest to it.
-    """
-    stamps = np.r_[_stamps(states), _stamps(commands)]
-    sequences = np.r_[states["sequence"], commands["sequence"]]
-    recorded = np.r_[states["log_time"], commands["log_time"]]
-    order = np.lexsort((recorded, sequences, stamps))
-    is_state = order < len(states)
-    state_rows, command_rows = order[is_state], order[~is_state]
-    following = np.cumsum(is_state)[~is_state]
-    neighbours = state_rows[np.clip([following - 1, following], 0, len(states) - 1)]
-    matches = (stamps[neighbours] == stamps[command_rows]) & (
-        sequences[neighbours] == sequences[command_rows]
-    )
-    distances = np.where(matches, np.abs(recorded[neighbours] - recorded[command_rows]), np.inf)
-    nearest = np.where(distances[0] <= distances[1], *neighbours)
-    matched = matches.any(axis=0)
-    # Of several answers to one state, the motors get the first.
-    answered, first = np.unique(nearest[matched], return_index=True)
-    answers = np.full(len(states), -1)
-    answers[answered] = command_rows[matched][first] - len(states)
-    return answers

@@ -1,4 +1,4 @@
-"""Pick one robot's states and commands out of a bag."""
+"""Pick one robot's messages out of a bag."""
 
 from array import array
 from collections import defaultdict
@@ -8,10 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from doi_core.bags.decoding import Decoder
-from doi_core.bags.messages import COMMAND, STATE, Message
+from doi_core.bags.messages import COMMAND, DIAGNOSTICS, EVENT, LOG, MOTORS, STATE, STATUS, Message
 from doi_core.bags.storage import read_bag
 from doi_core.bags.topic import Sink, Topic
 from doi_core.errors import InputError
+
+_NUMERIC = (STATE, COMMAND)
+_WORDED = (EVENT, MOTORS, STATUS, LOG, DIAGNOSTICS)
+_SHARED = (LOG, DIAGNOSTICS)  # by all robots
 
 
 class Tables:
@@ -22,35 +26,48 @@ class Tables:
         self._types: dict[str, str] = {}  # of every topic in the bag
         self._decoders: dict[Topic, Decoder] = {}
         self._numbers: dict[str, array[float]] = defaultdict(lambda: array("d"))  # by topic
+        self._rows: dict[str, list[tuple]] = defaultdict(list)  # likewise
         self.warnings = read_bag(path, self._subscribe)
-        namespace = self._only_namespace() if namespace is None else namespace
-        self.prefix = f"/{namespace.strip('/')}".rstrip("/")
+        self.namespace = (self._only_namespace() if namespace is None else namespace).strip("/")
 
     def numbers(self, message: Message) -> np.ndarray:
         """A structured array of floats with a row for each message: `log_time` and its fields."""
-        name = self.prefix + message.topic
+        name = self._checked_name(message)
         if name not in self._numbers:
-            problem = (
-                f"{self._path} lacks {name} ({message.message_type}); it has {self._listing()}"
-            )
-            raise InputError("; ".join([problem, *self.warnings]))
-        if count := sum(d.undecodable for topic, d in self._decoders.items() if topic.name == name):
-            self.warnings.append(f"{count} message(s) on {name} could not be decoded")
-        if not self._numbers[name]:
-            problem = f"{self._path} has no readable message on {name}"
-            raise InputError("; ".join([problem, *self.warnings]))
-        row = [(field, float) for field in ("log_time", *message.fields)]
-        return np.frombuffer(self._numbers.pop(name), row)
+            problem = f"lacks {name} ({message.message_type}); it has {self._listing()}"
+        elif not self._numbers[name]:
+            problem = f"has no readable message on {name}"
+        else:
+            row = [(field, float) for field in ("log_time", *message.fields)]
+            return np.frombuffer(self._numbers.pop(name), row)
+        raise InputError("; ".join([f"{self._path} {problem}", *self.warnings]))
+
+    def rows(self, message: Message) -> list[tuple]:
+        """The log time and the fields of each message, if the bag has any."""
+        return self._rows[self._checked_name(message)]
+
+    def _checked_name(self, message: Message) -> str:
+        """The robot's topic for `message`. Warns of what could not be decoded on it."""
+        name = message.topic
+        if self.namespace and message not in _SHARED:
+            name = f"/{self.namespace}{name}"
+        for topic, decoder in self._decoders.items():
+            if topic.name == name and decoder.undecodable:
+                warning = f"{decoder.undecodable} message(s) on {name} could not be decoded"
+                self.warnings.append(f"{warning}: {decoder.problem}".removesuffix(": "))
+        return name
 
     def _subscribe(self, topic: Topic) -> Sink | None:
-        topic = replace(topic, name="/" + topic.name.lstrip("/"))
-        self._types[topic.name] = topic.message_type
-        for message in (STATE, COMMAND):
-            if topic.name.endswith(message.topic) and topic.message_type == message.message_type:
+        name = "/" + topic.name.lstrip("/")
+        topic = replace(topic, name=name)
+        self._types[name] = topic.message_type
+        for message in (*_NUMERIC, *_WORDED):
+            if name.endswith(message.topic) and topic.message_type == message.message_type:
+                keep = (
+                    self._numbers[name].extend if message in _NUMERIC else self._rows[name].append
+                )
                 if topic not in self._decoders:
-                    self._decoders[topic] = Decoder(
-                        topic, message, self._numbers[topic.name].extend
-                    )
+                    self._decoders[topic] = Decoder(topic, message, keep)
                 return self._decoders[topic].add
         return None
 
