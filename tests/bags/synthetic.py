@@ -9,13 +9,14 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 MESSAGES = Path(__file__).parents[2] / "src/doi_msgs/msg"
 STATE, COMMAND = "doi_msgs/msg/State", "doi_msgs/msg/Command"
+EVENT, MOTORS, STATUS = (f"doi_msgs/msg/{name}" for name in ("Event", "Motors", "Status"))
 EPOCH = 1_800_000_000 * 10**9
 
 
 @cache
 def typestore():
     store = get_typestore(Stores.ROS2_JAZZY)
-    for name in (STATE, COMMAND):
+    for name in (STATE, COMMAND, EVENT, MOTORS, STATUS):
         text = (MESSAGES / f"{name.split('/')[-1]}.msg").read_text(encoding="utf-8")
         store.register(get_types_from_msg(text, name))
     return store
@@ -38,7 +39,9 @@ def messages(
     lambdas=0.0,
     armed=True,
     goal_counts=1,
+    episodes=1,
     dt=0.01,
+    epoch=EPOCH,
     namespace="",
     frame="odom",
     little_endian=True,
@@ -47,13 +50,15 @@ def messages(
     store, count = typestore(), len(states)
     types = store.types
     goals = np.broadcast_to(goals, (count, 3))
-    lambdas, armed, goal_counts = (np.broadcast_to(v, count) for v in (lambdas, armed, goal_counts))
+    lambdas, armed, goal_counts, episodes = (
+        np.broadcast_to(value, count) for value in (lambdas, armed, goal_counts, episodes)
+    )
     result = []
     for i in range(count):
-        time = EPOCH + round(i * dt * 1e9)
+        time = epoch + round(i * dt * 1e9)
         stamp = types["builtin_interfaces/msg/Time"](*divmod(time, 10**9))
         header = types["std_msgs/msg/Header"](stamp, frame)
-        state = types[STATE](header, i + 1, 1, bool(armed[i]), *states[i])
+        state = types[STATE](header, i + 1, int(episodes[i]), bool(armed[i]), *states[i])
         command = types[COMMAND](
             header, i + 1, 7, *commands[i], *goals[i], int(goal_counts[i]), lambdas[i]
         )
@@ -64,6 +69,31 @@ def messages(
             data = store.serialize_cdr(message, kind, little_endian=little_endian)
             result.append((namespace + topic, kind, time + delay, bytes(data)))
     return result
+
+
+def said(row, topic, kind, make):
+    """The item for `make(types, header)`, published just after the state in `row`."""
+    types, time = typestore().types, EPOCH + row * 10**7
+    stamp = types["builtin_interfaces/msg/Time"](*divmod(time, 10**9))
+    message = make(types, types["std_msgs/msg/Header"](stamp, "odom"))
+    return topic, kind, time + 700_000, bytes(typestore().serialize_cdr(message, kind))
+
+
+def event(row, kind, goal_count, text):
+    return said(
+        row, "/mip/events", EVENT, lambda t, head: t[EVENT](head, row + 1, kind, goal_count, text)
+    )
+
+
+def motors_off(row, reason):
+    values = row + 1, False, False, "fault", reason, ""
+    return said(row, "/mip/motors", MOTORS, lambda t, head: t[MOTORS](head, *values))
+
+
+def log_line(row, logger, text):
+    kind = "rcl_interfaces/msg/Log"
+    values = 30, logger, text, "", "", 1
+    return said(row, "/rosout", kind, lambda t, head: t[kind](head.stamp, *values))
 
 
 def write_messages(folder, items, storage="mcap", compression="none"):

@@ -161,17 +161,17 @@ def test_lost_messages_are_counted(tmp_path, capsys):
 def test_bags_side_by_side_with_names_that_stay_text(tmp_path, capsys):
     names = ["=1+1 [red]", "<script>$\\x{$ &"]
     for name, duty in zip(names, (0.1, 0.2), strict=True):
-        write_bag(tmp_path / name, approach(0, 4000), np.full((4000, 2), duty))
+        write_bag(tmp_path / name, approach(0, 2000), np.full((2000, 2), duty))
     assert main(names) == 0
     printed = capsys.readouterr().out
-    assert re.search(r"Σc_u +80\.00 +320\.00", printed)
+    assert re.search(r"Σc_u +40\.00 +160\.00", printed)
     assert re.search(" +".join(map(re.escape, names)), printed)
 
     page = (tmp_path / "comparison-report/report.html").read_text(encoding="utf-8")
-    assert "<td>80.00</td><td>320.00</td>" in page
+    assert "<td>40.00</td><td>160.00</td>" in page
     assert "<script" not in page and "&lt;script&gt;" in page
     links = re.findall(r'(?:src|href)="([^"]*)"', page)
-    assert len(links) == 3
+    assert len(links) > 3
     for link in links:
         picture = base64.b64decode(link.removeprefix("data:image/svg+xml;base64,"), validate=True)
         assert ElementTree.fromstring(picture).tag.endswith("svg")
@@ -181,7 +181,7 @@ def test_bags_side_by_side_with_names_that_stay_text(tmp_path, capsys):
     assert [(row["bag"], row["goal"]) for row in rows] == [
         (name, goal) for name in ("'" + names[0], names[1]) for goal in ("1", "total")
     ]
-    assert float(rows[3]["command_cost"]) == pytest.approx(320)
+    assert float(rows[3]["command_cost"]) == pytest.approx(160)
 
 
 def test_refusals(tmp_path, capsys):

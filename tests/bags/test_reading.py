@@ -10,7 +10,17 @@ import pytest
 import yaml
 from mcap.writer import CompressionType, Writer
 from rosbags.typesys import get_types_from_msg
-from synthetic import STATE, messages, random_arrays, typestore, write_messages
+from synthetic import (
+    EPOCH,
+    STATE,
+    event,
+    log_line,
+    messages,
+    motors_off,
+    random_arrays,
+    typestore,
+    write_messages,
+)
 
 from doi_core.bags import messages as known
 from doi_core.bags import read_run
@@ -89,7 +99,9 @@ def test_storages_and_compressions(tmp_path, storage, compression, metadata):
     assert run.answered.all() and run.armed.all() and not run.warnings
 
 
-@pytest.mark.parametrize("message", [known.STATE, known.COMMAND])
+@pytest.mark.parametrize(
+    "message", [known.STATE, known.COMMAND, known.EVENT, known.MOTORS, known.STATUS]
+)
 def test_the_definitions_for_humble_are_those_of_doi_msgs(message):
     for name, fields in get_types_from_msg(message.definition, message.message_type).items():
         assert fields[1] == typestore().fielddefs[name][1]  # Constants take no bytes.
@@ -231,6 +243,35 @@ def test_a_restarted_simulator_reuses_stamps_and_sequence_numbers(tmp_path):
     np.testing.assert_array_equal(run.commands, np.r_[TRUTH["commands"], second["commands"]])
     np.testing.assert_allclose(run.times, np.arange(COUNT + 50) * 0.01)
     assert "jumped back" in run.warnings[0]
+
+
+def test_a_bag_replayed_during_the_recording_is_left_out_or_the_run_is_refused(tmp_path):
+    def with_stranger(ours, epoch):
+        theirs = messages(**random_arrays(200, 5), epoch=epoch)
+        delay = ours[600][2] - theirs[0][2] + 5 * 10**6
+        theirs = [(topic, kind, time + delay, data) for topic, kind, time, data in theirs]
+        return sorted(ours + theirs, key=lambda item: item[2])
+
+    run = read_run(write_mcap(tmp_path / "a.mcap", with_stranger(ITEMS, EPOCH - 10**12)))
+    assert_truth(run)
+    assert run.warnings == ("200 state(s) came from a replayed bag, and are left out",)
+    in_lockstep = [(topic, kind, time + 10**15, data) for topic, kind, time, data in ITEMS]
+    with pytest.raises(InputError, match="two sources published mip/state"):
+        read_run(write_mcap(tmp_path / "b.mcap", with_stranger(in_lockstep, EPOCH)))
+
+
+def test_events_go_to_their_states_and_the_log_stands_in_for_the_motors(tmp_path):
+    logs = [log_line(9, "other.doi_sim", "disarmed: no"), log_line(20, "doi_sim", "disarmed: why")]
+    events = [event(7, "hold", 2, "told to"), event(COUNT + 5, "goal", 3, "of no recorded state")]
+    write_humble(tmp_path / "a.db3", ITEMS + logs + events).close()
+    assert read_run(tmp_path / "a.db3").events == (
+        (7, "hold", "told to", 2),
+        (20, "disarmed", "why", 0),
+    )
+    garbled = (*events[0][:3], b"\0\1\0\0")
+    run = read_run(write_mcap(tmp_path / "b.mcap", [*ITEMS, *logs, motors_off(19, "it"), garbled]))
+    assert run.events == ((19, "disarmed", "it", 0),)
+    assert run.warnings == ("1 message(s) on /mip/events could not be decoded",)
 
 
 def test_namespaces(tmp_path):

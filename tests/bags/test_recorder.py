@@ -9,12 +9,13 @@ import uuid
 import numpy as np
 import pytest
 import rclpy
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosbags.interfaces import QosDurability
 from rosbags.rosbag2 import Reader
 from std_msgs.msg import String
 
 from doi_core.bags import read_run
-from doi_msgs.msg import Command, State
+from doi_msgs.msg import Command, Event, State
 from doi_ros import topics
 
 
@@ -69,8 +70,14 @@ def robot():
 def test_nothing_is_lost_at_thousands_of_steps_a_second(robot, tmp_path):
     description = robot.node.create_publisher(String, "robot_description", topics.LATCHED)
     description.publish(String(data="<robot/>"))
+    kept = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    events = robot.node.create_publisher(Event, topics.EVENTS, kept)
+    for text in ("first", "second"):  # before anybody listens
+        event = Event(sequence=1, kind=Event.GOAL, text=text)
+        event.header.stamp.sec = 1
+        events.publish(event)
     robot.record(tmp_path / "bag")
-    wait_for(description.get_subscription_count)
+    wait_for(lambda: description.get_subscription_count() and events.get_subscription_count())
     for _ in range(1000):
         for _ in range(10):
             robot.step()
@@ -80,6 +87,7 @@ def test_nothing_is_lost_at_thousands_of_steps_a_second(robot, tmp_path):
     run = read_run(tmp_path / "bag")
     np.testing.assert_array_equal(run.states[:, 0], np.arange(1, 10_001))
     np.testing.assert_array_equal(run.commands[:, 0], -run.states[:, 0])
+    assert [event.text for event in run.events] == ["first", "second"]
     assert not run.warnings
     with Reader(tmp_path / "bag") as reader:
         (latched,) = reader.topics[description.topic_name].connections

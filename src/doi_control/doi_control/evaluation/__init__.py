@@ -1,1 +1,4 @@
-"""Score recorded runs goal by goal, and report them side by side."""
+"""Say what happened in recorded runs, score them goal by goal, and report them side by side.
+
+run ─▶ stretches, incidents ─▶ outcomes ─▶ scores ─▶ tables, plots ─▶ report
+"""

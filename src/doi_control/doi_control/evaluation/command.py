@@ -7,6 +7,7 @@ import json
 import math
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,9 +15,10 @@ from doi_core.errors import InputError
 from doi_core.files import replacing
 
 if TYPE_CHECKING:
-    from doi_control.evaluation.scores import Evaluation, Settings
+    from doi_control.evaluation.scores import Evaluation, Scoring
 
 JSON_VERSION = 1
+JSON_KEYS = ("name", "warnings", "total", "goals", "lambdas", "events")
 MAX_ROWS = 40
 
 
@@ -28,7 +30,7 @@ def main(argv: Sequence[str]) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mip evaluate",
-        description="Costs, settling times and final errors of recorded runs, side by side.",
+        description="What came of each goal in recorded runs, and their costs side by side.",
     )
     add = parser.add_argument
     add("bags", nargs="+", type=Path, metavar="BAG", help="a rosbag2 folder, or one of its files")
@@ -38,8 +40,8 @@ def _parser() -> argparse.ArgumentParser:
     for flag, unit, default, text in (
         ("--start", "S", 0.0, "skip this long from the first armed state"),
         ("--duration", "S", math.inf, "score only this long"),
-        ("--position-tolerance", "M", 0.05, "distance within which a goal has settled"),
-        ("--yaw-tolerance", "RAD", 0.15, "yaw error within which a goal has settled"),
+        ("--position-tolerance", "M", 0.05, "distance that counts as at the goal"),
+        ("--yaw-tolerance", "RAD", 0.15, "yaw error that counts as at the goal"),
     ):
         add(flag, type=_not_negative, default=default, metavar=unit, help=f"{text} [{default:g}]")
     return parser
@@ -59,32 +61,32 @@ def _run(arguments: argparse.Namespace) -> None:
     from rich.console import Console
     from rich.text import Text
 
-    from doi_control.evaluation.scores import Settings, evaluate
+    from doi_control.evaluation.scores import Scoring, evaluate
     from doi_core.bags import read_run
 
-    settings = Settings(
-        arguments.position_tolerance, arguments.yaw_tolerance, arguments.start, arguments.duration
+    scoring = Scoring(
+        position_tolerance=arguments.position_tolerance,
+        yaw_tolerance=arguments.yaw_tolerance,
+        start=arguments.start,
+        duration=arguments.duration,
     )
     evaluations = []
     for name, path in zip(_names(arguments.bags), arguments.bags, strict=True):
         with Console(stderr=True).status(Text(f"reading {name}")):
-            evaluations.append(evaluate(name, read_run(path, arguments.namespace), settings))
+            evaluations.append(evaluate(name, read_run(path, arguments.namespace), scoring))
         for warning in evaluations[-1].warnings:
             print(f"warning: {name}: {warning}", file=sys.stderr)
 
     folder = arguments.out
     if arguments.json:
-        bags = [
-            {key: getattr(e, key) for key in ("name", "warnings", "total", "goals", "lambdas")}
-            for e in evaluations
-        ]
+        bags = [{key: getattr(e, key) for key in JSON_KEYS} for e in evaluations]
         print(json.dumps({"version": JSON_VERSION, "bags": bags}, indent=1))
     else:
-        _print_tables(evaluations)
+        _print_tables(evaluations, scoring)
         stem = Path(evaluations[0].name).name if len(evaluations) == 1 else "comparison"
         folder = folder or Path(f"{stem}-report")
     if folder:
-        _write_files(folder, evaluations, settings)
+        _write_files(folder, evaluations, scoring)
 
 
 def _names(paths: Sequence[Path]) -> list[str]:
@@ -96,19 +98,23 @@ def _names(paths: Sequence[Path]) -> list[str]:
     return [name.encode(errors="replace").decode() for name in names]
 
 
-def _print_tables(evaluations: Sequence[Evaluation]) -> None:
+def _print_tables(evaluations: Sequence[Evaluation], scoring: Scoring) -> None:
     from doi_control.evaluation import tables
 
-    shown = [table for e in evaluations for table in tables.details(e, MAX_ROWS)]
-    for table in (*shown, tables.comparison(evaluations)):
-        table.show()
+    shown = []
+    for evaluation in evaluations:
+        shown += tables.details(evaluation, MAX_ROWS)
+        shown.append(tables.goals(evaluation, scoring, MAX_ROWS))
+    for table in (*shown, tables.totals(evaluations)):
+        replace(table, terms={}).show()  # The page explains the words.
+    tables.findings(evaluations).show()
 
 
-def _write_files(folder: Path, evaluations: Sequence[Evaluation], settings: Settings) -> None:
+def _write_files(folder: Path, evaluations: Sequence[Evaluation], scoring: Scoring) -> None:
     from doi_control.evaluation import report
 
     contents = {
-        folder / "report.html": report.as_html(evaluations, settings),
+        folder / "report.html": report.as_html(evaluations, scoring),
         folder / "goals.csv": report.as_csv(evaluations),
     }
     for path, text in contents.items():

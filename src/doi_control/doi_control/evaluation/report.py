@@ -3,44 +3,51 @@
 import csv
 import io
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import Any
 
 from doi_control.evaluation import plots, tables
-from doi_control.evaluation.scores import Evaluation, Settings
+from doi_control.evaluation.scores import Evaluation, Scoring
 from doi_core import report
 
 MAX_ROWS = 1000
+# New columns go at the end, since spreadsheets refer to them by their place.
+_CSV_HEADER = (
+    "bag,goal,x,y,yaw,holding,moving,lambda,start,duration,steps,state_cost,command_cost,cost,"
+    "own_cost,lambda_min,lambda_max,rms_error,falls,disarms,settling_time,position_error,yaw_error,"
+    "goals,settled,missing_states,missing_commands,"
+    "kind,number,outcome,reason,first_arrival,pushes,pushed_away,"
+    "arrived,replaced,blocked,stopped,fell,unfinished"
+)
 
 
-def as_html(evaluations: Sequence[Evaluation], settings: Settings) -> str:
-    note = (
-        "Costs are summed over the armed steps, from the measured state in the goal's frame. A goal"
-        f" has settled once the robot stays within {100 * settings.position_tolerance:g} cm and"
-        f" {settings.yaw_tolerance:g} rad of it."
-    )
-    sections: list[report.Section] = [
-        replace(tables.comparison(evaluations), note=note),
-        report.Picture("Paths and goals", plots.paths(evaluations)),
-    ]
+def as_html(evaluations: Sequence[Evaluation], scoring: Scoring) -> str:
+    sections: list[report.Section] = [tables.findings(evaluations), plots.maps(evaluations)]
+    goals = [tables.goals(evaluation, scoring, MAX_ROWS) for evaluation in evaluations]
+    totals = tables.totals(evaluations)
+    several = len(evaluations) > 1
+    sections += [totals, *goals] if several else [*goals, totals]
     for evaluation in evaluations:
+        sections.append(plots.timeline(evaluation, folded=several))
         sections += tables.details(evaluation, MAX_ROWS)
-        sections.append(report.Picture(f"{evaluation.name} over time", plots.timeline(evaluation)))
     title = f"Evaluation of {', '.join(evaluation.name for evaluation in evaluations)}"
     warnings = [f"{e.name}: {warning}" for e in evaluations for warning in e.warnings]
     return report.as_html(title, sections, warnings)
 
 
 def as_csv(evaluations: Sequence[Evaluation]) -> str:
-    """A row for each goal, and one for each bag's total."""
-    rows = []
-    for evaluation in evaluations:
-        name = evaluation.name
-        if name.lstrip().startswith(("=", "+", "-", "@")):  # A spreadsheet would run it.
-            name = f"'{name}"
-        rows += [{"bag": name, "goal": i, **goal} for i, goal in enumerate(evaluation.goals, 1)]
-        rows.append({"bag": name, "goal": "total", **evaluation.total})
+    """A row for each stretch, and one for each bag's total."""
     text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0] | rows[-1]), lineterminator="\n")
+    writer = csv.DictWriter(text, _CSV_HEADER.split(","), lineterminator="\n")
     writer.writeheader()
-    writer.writerows(rows)
+    for evaluation in evaluations:
+        for index, figures in [*enumerate(evaluation.goals, 1), ("total", evaluation.total)]:
+            row = {"bag": evaluation.name, "goal": index, **figures}
+            writer.writerow({name: _no_formula(value) for name, value in row.items()})
     return text.getvalue()
+
+
+def _no_formula(value: Any) -> Any:
+    """A spreadsheet would run text that begins like a formula."""
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value

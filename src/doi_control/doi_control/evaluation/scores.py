@@ -1,24 +1,29 @@
-"""The costs of thesis table 5.4, settling times and final errors, for each goal and in total."""
+"""Outcomes, times, errors and the costs of thesis table 5.4, for each goal and in total."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from doi_core.bags import Run
+from doi_control.evaluation.incidents import between, find_incidents
+from doi_control.evaluation.outcomes import OUTCOMES, find_arrival, find_outcome
+from doi_control.evaluation.stretches import Stretch, split
+from doi_core.bags import Event, Run
 from doi_core.errors import InputError
 from doi_core.metrics import stage_costs
 from doi_core.plants import load_plant
-from mip_robot.state import FALL_TILT, to_goal_frame
+from mip_robot.state import DT, columns, to_goal_frame
 
-SHORTEST_GOAL = 0.9  # [s] Goals that replace each other sooner are one moving goal.
+_FIRST_SEQUENCES = 10  # A bag that begins later has joined a running robot.
 
 Row = dict[str, Any]
 """Named figures in SI units, None where there is none. The names are those of the JSON and CSV."""
 
 
-@dataclass(frozen=True)
-class Settings:
+@dataclass(frozen=True, kw_only=True)
+class Scoring:
+    """What counts as being at the goal, and which part of a run is scored."""
+
     position_tolerance: float  # [m]
     yaw_tolerance: float  # [rad]
     start: float = 0.0  # [s] after the first armed state
@@ -28,143 +33,197 @@ class Settings:
 @dataclass(frozen=True)
 class Evaluation:
     name: str
-    run: Run  # the part that was scored, with time 0 at the first armed state
+    run: Run  # with time 0 at the first armed state
+    scored: slice  # of its rows
     total: Row
-    goals: list[Row]
+    goals: list[Row]  # one for each stretch, so holds and drives are among them
     lambdas: list[Row]  # one for each value of λ
+    events: list[Row]  # pushes, falls, other disarmings and refused orders
     warnings: list[str]
 
 
-def evaluate(name: str, run: Run, settings: Settings) -> Evaluation:
+def evaluate(name: str, run: Run, scoring: Scoring) -> Evaluation:
     """Score the armed steps of a run."""
-    run = _window(name, run, settings)
-    steps = _Steps(run, settings)
-    goals = [steps.goal(*span) for span in _goal_spans(run) if run.armed[span[0]].any()]
-    order = np.argsort(run.lambdas, kind="stable")
-    order = order[run.armed[order]]
-    groups = np.split(order, np.flatnonzero(np.diff(run.lambdas[order])) + 1)
+    run, scored = _prepare(name, run, scoring)
+    scorer = _Scorer(run, scored, scoring)
+    goals, events = scorer.goals(), scorer.events()
+    armed_rows = scored.start + np.flatnonzero(run.armed[scored])
+    unanswered = (run.armed & ~run.answered)[scored]
+    total = {
+        **scorer.sums(armed_rows),
+        **_goal_totals(goals),
+        "pushes": sum(event["kind"] == "pushed" for event in events),
+        "missing_states": int(np.maximum(np.diff(run.sequences[scored]) - 1, 0).sum()),
+        "missing_commands": int(unanswered[run.answered[scored].argmax() : -1].sum()),
+    }
+    by_lambda = armed_rows[np.argsort(run.lambdas[armed_rows], kind="stable")]
+    groups = np.split(by_lambda, np.flatnonzero(np.diff(run.lambdas[by_lambda])) + 1)
     lambdas = [
-        {"lambda": run.lambdas[rows[0]].item(), **steps.sums(rows)}
+        {"lambda": run.lambdas[rows[0]].item(), **scorer.sums(rows)}
         for rows in sorted(groups, key=lambda rows: rows[0])
     ]
-    fixed = [goal for goal in goals if not goal["moving"] and not goal["holding"]]
-    times = [goal["settling_time"] for goal in fixed if goal["settling_time"] is not None]
-    total = {
-        **steps.sums(slice(None)),
-        "goals": len(fixed),
-        "settled": len(times),
-        "settling_time": _mean(times),
-        "position_error": _mean([goal["position_error"] for goal in fixed]),
-        "yaw_error": _mean([goal["yaw_error"] for goal in fixed]),
-        "missing_states": int(np.maximum(np.diff(run.sequences) - 1, 0).sum()),
-        "missing_commands": int((run.armed & ~run.answered)[run.answered.argmax() : -1].sum()),
-    }
-    return Evaluation(name, run, total, goals, lambdas, [*run.warnings, *_doubts(total)])
+    warnings = [*run.warnings, *_doubts(total)]
+    return Evaluation(name, run, scored, total, goals, lambdas, events, warnings)
 
 
-def _window(name: str, run: Run, settings: Settings) -> Run:
-    """Cut the run to the time asked for. A step with a non-finite number counts as disarmed."""
+def _prepare(name: str, run: Run, scoring: Scoring) -> tuple[Run, slice]:
+    """The run timed from its first armed step, and the rows to score.
+
+    A step with a non-finite number counts as disarmed.
+    """
     numbers = (run.states, run.commands, run.goals, run.lambdas[:, None])
     armed = run.armed & np.all([np.isfinite(part).all(axis=1) for part in numbers], axis=0)
     if not armed.any():
         raise InputError(f"the robot is never armed in {name}, so there is nothing to score")
     times = np.round(run.times - run.times[armed.argmax()], 9)
-    rows = slice(*np.searchsorted(times, [settings.start, settings.start + settings.duration]))
-    if not armed[rows].any():
+    start, stop = np.searchsorted(times, [scoring.start, scoring.start + scoring.duration]).tolist()
+    if not armed[start:stop].any():
         raise InputError(
             f"{name} has no armed step in the time asked for; its last is at {times[armed][-1]:g} s"
         )
-    run = replace(run, times=times, armed=armed)
-    names = [field.name for field in fields(run) if field.name != "warnings"]
-    return replace(run, **{name: getattr(run, name)[rows] for name in names})
+    return replace(run, times=times, armed=armed), slice(start, stop)
 
 
-def _goal_spans(run: Run) -> list[tuple[slice, bool]]:
-    """The rows of each goal, and whether it moves. A goal that is sent again stays one goal."""
-    holding = run.goal_counts == 0
-    moved = (np.diff(run.goals, axis=0) != 0).any(axis=1) & run.armed[1:]
-    new = np.r_[True, moved | (holding[1:] != holding[:-1])]
-    starts = np.flatnonzero(new)
-    brief = np.diff(np.r_[run.times[starts], run.times[-1]]) < SHORTEST_GOAL
-    brief &= ~holding[starts]
-    continued = np.r_[False, brief[1:] & brief[:-1]]
-    moving = np.r_[continued[1:], False][~continued]
-    edges = np.r_[starts[~continued], len(new)].tolist()
-    return [(slice(edges[i], edges[i + 1]), bool(moving[i])) for i in range(len(moving))]
+class _Scorer:
+    """Knows what each step contributes. Disarmed steps cost nothing."""
 
-
-class _Steps:
-    """What each step contributes. Disarmed steps cost nothing."""
-
-    def __init__(self, run: Run, settings: Settings) -> None:
-        self._run = run
-        self._dt = float(np.median(np.diff(run.times))) if len(run.times) > 1 else 0.0
+    def __init__(self, run: Run, scored: slice, scoring: Scoring) -> None:
+        self._run, self._scored = run, scored
+        self._dt = float(np.median(np.diff(run.times))) if len(run.times) > 1 else DT
         armed = run.armed[:, None]
         states = to_goal_frame(np.where(armed, run.states, 0), np.where(armed, run.goals, 0))
         commands, lambdas = np.where(armed, run.commands, 0), np.where(run.armed, run.lambdas, 0)
         plant = load_plant("mip-thesis")
         self._state_cost, self._command_cost = stage_costs(plant, states, commands, 0.0)
         self._own_cost = np.add(*stage_costs(plant, states, commands, lambdas))
-        self._distance = np.hypot(states[:, 0], states[:, 1])
-        self._yaw_error = np.abs(states[:, 2])
-        self._arrived = (
+        offset = columns(states)
+        self._distance, self._yaw_error = np.hypot(offset.x, offset.y), np.abs(offset.yaw)
+        self._at_goal = (
             run.armed
-            & (self._distance <= settings.position_tolerance)
-            & (self._yaw_error <= settings.yaw_tolerance)
+            & (self._distance <= scoring.position_tolerance)
+            & (self._yaw_error <= scoring.yaw_tolerance)
         )
-        # Both are charged to the last armed step.
+        self._incidents = find_incidents(run)
         self._disarms = np.r_[run.armed[:-1] & ~run.armed[1:], False]
-        self._falls = self._disarms & np.r_[np.abs(run.states[1:, 3]) >= FALL_TILT, False]
+        self._falls = np.zeros_like(self._disarms)
+        self._falls[[event.row for event in self._incidents if event.kind == "fell"]] = True
 
-    def sums(self, rows: slice | np.ndarray) -> Row:
-        armed = self._run.armed[rows]
-        state_cost, command_cost, own_cost = (
-            float(cost[rows][armed].sum())
-            for cost in (self._state_cost, self._command_cost, self._own_cost)
-        )
-        lambdas = self._run.lambdas[rows][armed]
+    def sums(self, rows: np.ndarray) -> Row:
+        """The figures that add up, over these armed rows."""
+        state_cost = float(self._state_cost[rows].sum())
+        command_cost = float(self._command_cost[rows].sum())
         return {
-            "start": float(self._run.times[rows][armed][0]),
-            "duration": round(int(armed.sum()) * self._dt, 6),
-            "steps": int(armed.sum()),
+            "start": float(self._run.times[rows[0]]),
+            "duration": round(len(rows) * self._dt, 6),
+            "steps": len(rows),
             "state_cost": state_cost,
             "command_cost": command_cost,
             "cost": state_cost + command_cost,
-            "own_cost": own_cost,
-            "lambda_min": float(lambdas.min()),
-            "lambda_max": float(lambdas.max()),
-            "rms_error": float(np.sqrt(np.mean(self._distance[rows][armed] ** 2))),
+            "own_cost": float(self._own_cost[rows].sum()),
+            "lambda_min": float(self._run.lambdas[rows].min()),
+            "lambda_max": float(self._run.lambdas[rows].max()),
+            "rms_error": self._rms_error(rows),
             "falls": int(self._falls[rows].sum()),
             "disarms": int(self._disarms[rows].sum()),
         }
 
-    def goal(self, rows: slice, moving: bool) -> Row:
-        """A goal's figures. It ends with its last armed step, and a fall there is no arrival."""
-        run = self._run
-        first, last = rows.start + np.flatnonzero(run.armed[rows])[[0, -1]]
-        away = np.flatnonzero(~self._arrived[first : last + 1])
-        settled = first + (away[-1] + 1 if len(away) else 0)
-        settles = settled <= last and not moving and not self._falls[last]
-        x, y, yaw = run.goals[last].tolist()
-        # Arming or a reset makes the very pose that was measured the goal.
-        in_place = first > 0 and not moving and (run.goals[last] == run.states[first, :3]).all()
-        return {
+    def goals(self) -> list[Row]:
+        """A row for each stretch that is scored. A goal has the same number in any part."""
+        stretches = split(self._run)
+        goals, count = [], 0
+        for stretch, following in zip(stretches, [*stretches[1:], None], strict=True):
+            is_goal = stretch.kind in ("goal", "path")
+            count += is_goal
+            first = max(stretch.first, self._scored.start)
+            stop = min(stretch.last + 1, self._scored.stop)
+            if len(rows := first + np.flatnonzero(self._run.armed[first:stop])):
+                figures = self._figures(stretch, rows) | self._ending(stretch, following, rows)
+                goals.append({**figures, "number": count if is_goal else None})
+        return goals
+
+    def events(self) -> list[Row]:
+        incidents = between(self._incidents, self._scored.start, self._scored.stop - 1)
+        return [self._event(incident) for incident in incidents]
+
+    def _event(self, incident: Event) -> Row:
+        state = columns(self._run.states[incident.row])
+        x, y = (float(value) if np.isfinite(value) else None for value in (state.x, state.y))
+        time = float(self._run.times[incident.row])
+        return {"time": time, "kind": incident.kind, "text": incident.text, "x": x, "y": y}
+
+    def _figures(self, stretch: Stretch, rows: np.ndarray) -> Row:
+        last = rows[-1]
+        x, y, yaw = self._run.goals[last].tolist()
+        figures = {
             "x": x,
             "y": y,
             "yaw": yaw,
-            "holding": bool(run.goal_counts[last] == 0 or in_place),
-            "moving": moving,
-            "lambda": float(run.lambdas[last]),
+            "holding": stretch.kind == "hold",
+            "moving": stretch.kind in ("path", "drive"),
+            "lambda": float(self._run.lambdas[last]),
             **self.sums(rows),
-            "settling_time": round(float(run.times[settled] - run.times[first]), 6)
-            if settles
-            else None,
             "position_error": float(self._distance[last]),
             "yaw_error": float(self._yaw_error[last]),
+            "kind": stretch.kind,
+        }
+        if len(on_the_move := rows[rows < stretch.rest]):
+            figures["rms_error"] = self._rms_error(on_the_move)
+        return figures
+
+    def _ending(self, stretch: Stretch, following: Stretch | None, rows: np.ndarray) -> Row:
+        """Times count from the goal's own start, even where the scored part begins later."""
+        run, last = self._run, int(rows[-1])
+        cut_short = last < stretch.last
+        if cut_short:
+            stretch, following = replace(stretch, rest=min(stretch.rest, last), last=last), None
+        first_arrival, settling_time = find_arrival(run, stretch, self._at_goal, self._incidents)
+        arrived = first_arrival is not None
+        outcome, reason = find_outcome(run, stretch, following, arrived, self._incidents)
+        if outcome == "unfinished" and cut_short:
+            reason = "the time that is scored ends"
+        pushes = [e for e in between(self._incidents, rows[0], last) if e.kind == "pushed"]
+        pushed_away = bool(pushes) and outcome == "arrived" and not self._at_goal[last]
+        if pushed_away:
+            reason = "then a push took it away"
+        if stretch.moving or self._falls[last] or outcome == "blocked":
+            settling_time = None
+        if stretch.kind in ("hold", "drive"):
+            first_arrival = None
+        elif stretch.first == 0 and run.sequences[0] > _FIRST_SEQUENCES:
+            first_arrival = settling_time = None
+            reason = reason or "it was sent before the recording began"
+        return {
+            "settling_time": settling_time,
+            "outcome": outcome,
+            "reason": reason,
+            "first_arrival": first_arrival,
+            "pushes": len(pushes),
+            "pushed_away": pushed_away,
         }
 
+    def _rms_error(self, rows: np.ndarray) -> float:
+        return float(np.sqrt(np.mean(self._distance[rows] ** 2)))
 
-def _mean(values: list[float]) -> float | None:
+
+def _goal_totals(stretches: list[Row]) -> Row:
+    """The means are over the goals that stayed put and that arrived."""
+    fixed = [goal for goal in stretches if goal["kind"] == "goal"]
+    arrived = [goal for goal in fixed if goal["outcome"] == "arrived"]
+    undisturbed = [goal for goal in arrived if not goal["pushed_away"]]
+    outcomes = [goal["outcome"] for goal in stretches if goal["number"]]
+    return {
+        "goals": len(fixed),
+        "settled": sum(goal["settling_time"] is not None for goal in arrived),
+        "settling_time": _mean(arrived, "settling_time"),
+        "position_error": _mean(undisturbed, "position_error"),
+        "yaw_error": _mean(undisturbed, "yaw_error"),
+        "first_arrival": _mean(arrived, "first_arrival"),
+        **{outcome: outcomes.count(outcome) for outcome in OUTCOMES},
+    }
+
+
+def _mean(goals: list[Row], name: str) -> float | None:
+    values = [goal[name] for goal in goals if goal[name] is not None]
     return float(np.mean(values)) if values else None
 
 

@@ -25,11 +25,10 @@ LAST_CALL = 0.1  # [s] for messages under way at shut-down
 
 # Recorded once somebody publishes them. The goal topics are left out on purpose: each command holds
 # its goal, and `ros2 topic pub --once` would take the recorder for the listener that it waits for.
-OTHER_TOPICS = (
-    topics.STATUS,
-    *("odom", "joint_states", "robot_description", "imu/data", "battery_state"),
-    *("/tf", "/tf_static", "/clock", "/diagnostics", "/rosout"),
-)
+# The first events are not lost meanwhile, since their publishers keep them for late listeners.
+OWN_TOPICS = (topics.STATUS, topics.MOTORS, topics.EVENTS)
+SENSOR_TOPICS = ("odom", "joint_states", "robot_description", "imu/data", "battery_state")
+SHARED_TOPICS = ("/tf", "/tf_static", "/clock", "/diagnostics", "/rosout")
 
 
 class Recorder(Node):
@@ -46,7 +45,9 @@ class Recorder(Node):
             raise InputError(f"cannot record into {folder}: {error.strerror}") from None
         self._failed = False
         self._inboxes: dict[Channel, Inbox] = {}
-        self._awaited = {self.resolve_topic_name(topic) for topic in OTHER_TOPICS}
+        self._awaited = set(
+            map(self.resolve_topic_name, OWN_TOPICS + SENSOR_TOPICS + SHARED_TOPICS)
+        )
         self._essential = [
             self._subscribe(self.resolve_topic_name(topic), message.message_type, [])
             for topic, message in ((topics.STATE, STATE), (topics.COMMAND, COMMAND))
