@@ -1,17 +1,11 @@
 """Trains adaptive neural controllers by Disturbed Oracle Imitation."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from doi_core.exports import on_first_use
 
 if TYPE_CHECKING:
     from doi_train.api import Settings, evaluate, train
 
 __all__ = ["Settings", "evaluate", "train"]
-
-
-def __getattr__(name: str) -> Any:
-    """Import on first use, so that the `doi` command starts at once."""
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from doi_train import api
-
-    return getattr(api, name)
+__getattr__ = on_first_use(__name__, dict.fromkeys(__all__, "api"))

@@ -41,7 +41,7 @@ def train(
         line, amounts = f"{call}, quick={quick})", pilco.Settings.of(plant, quick)
         return pilco.train(plant, folder, seed, command_line=line, settings=amounts)
 
-    from doi_train.training.trainers import run_method
+    from doi_train.trainers import run_method
 
     settings = settings or Settings.of(plant, quick)
     line = f"{call}, settings={settings})"

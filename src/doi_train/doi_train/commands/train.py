@@ -44,8 +44,8 @@ def main(argv: list[str]) -> int:
         pilco.train(plant, folder, args.seed, args.trials, variant, line, amounts)
     else:
         from doi_train.jobs import executor_for
+        from doi_train.trainers import run_method
         from doi_train.training.settings import Settings
-        from doi_train.training.trainers import run_method
 
         settings = replace(Settings.of(plant, args.quick), smoothness=args.smoothness)
         with executor_for(args.scheduler) as executor:

@@ -74,7 +74,7 @@ class Trainings:
         return command_line(self.source, self.quick, method=method, seed=self.seed)
 
     def train(self, method: str) -> tuple[Policy, list[Record]]:
-        from doi_train.training.trainers import run_method  # only training waits for torch
+        from doi_train.trainers import run_method  # only training waits for torch
 
         print(f"== {method}", file=sys.stderr)
         folder, line = self.folder(method), self.command_line(method)

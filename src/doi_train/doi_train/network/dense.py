@@ -5,7 +5,7 @@ take longer than the arithmetic.
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,8 @@ from doi_core.compiled.vectors import INDEX, Vectors, loop
 LANES = lane_count(np.float32)
 _SOURCE = Path(__file__).read_text()
 
+Calls = list[tuple[Kernel, list[np.ndarray]]]  # what a `Program` runs at each step
+
 
 def zeros(*shape: int) -> np.ndarray:
     """A buffer for these kernels."""
@@ -29,8 +31,47 @@ def padded(size: int) -> int:
     return -(-size // LANES) * LANES
 
 
+def forward_calls(weights: Sequence[np.ndarray], layers: Sequence[np.ndarray]) -> Calls:
+    """A stack of layers, with tanh between them, from `layers[0]` to `layers[-1]`.
+
+    `weights` holds a matrix and a bias for each, and `layers` a buffer (..., size, LANES).
+    """
+    calls = []
+    for k, (matrix, bias) in enumerate(zip(weights[::2], weights[1::2], strict=True)):
+        kernel = _forward(matrix.shape[-1], matrix.shape[-2], k < len(layers) - 2)
+        calls.append((kernel, [matrix, bias, layers[k], layers[k + 1]]))
+    return calls
+
+
+class Backward:
+    """The way back through `forward_calls`: `calls` turn `d_outputs` into `d_inputs`.
+
+    Meanwhile they add up the gradient with respect to the weights.
+    """
+
+    def __init__(self, weights: Sequence[np.ndarray], layers: Sequence[np.ndarray]) -> None:
+        slopes = [zeros(*layer.shape[-2:]) for layer in layers]
+        self.d_inputs, self.d_outputs = slopes[0], slopes[-1]
+        self.calls: Calls = []
+        self._sums = []
+        for k, matrix in enumerate(weights[::2]):
+            outputs, inputs = matrix.shape
+            d_matrix, d_bias = zeros(outputs, padded(inputs)), zeros(outputs, LANES)
+            arrays = [matrix, layers[k], slopes[k + 1], slopes[k], d_matrix, d_bias]
+            self.calls.insert(0, (_backward(inputs, outputs, k > 0), arrays))
+            self._sums.append((d_matrix[:, :inputs], d_bias))
+
+    def take_gradient(self) -> list[np.ndarray]:
+        """The sums since the last call, shaped like the weights."""
+        gradient = []
+        for d_matrix, d_bias in self._sums:
+            gradient += [d_matrix.copy(), d_bias.sum(axis=1)]
+            d_matrix[...] = d_bias[...] = 0
+        return gradient
+
+
 @functools.cache
-def forward(inputs: int, outputs: int, tanh: bool) -> Kernel:
+def _forward(inputs: int, outputs: int, tanh: bool) -> Kernel:
     """(W, b, x, y): y = W x + b, through tanh if asked."""
 
     def body(v: Vectors, pointers: list[ir.Value]) -> None:
@@ -47,7 +88,7 @@ def forward(inputs: int, outputs: int, tanh: bool) -> Kernel:
 
 
 @functools.cache
-def backward(inputs: int, outputs: int, tanh_before: bool) -> Kernel:
+def _backward(inputs: int, outputs: int, tanh_before: bool) -> Kernel:
     """(W, x, dy, dx, dW, db): sets dx and adds to dW and db.
 
     dy and dx are gradients before the activation. dW has padded rows, and db keeps its lanes.

@@ -2,6 +2,8 @@
 
 import itertools
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partialmethod
 from typing import Any
 
 import casadi as ca
@@ -32,6 +34,10 @@ class Graph:
         self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
         return name
 
+    def name(self, value: str, name: str) -> None:
+        """Give a value that nothing reads yet the name of one of the graph's outputs."""
+        next(node for node in self.nodes if node.output == [value]).output[0] = name
+
     def constant(self, value: Any, dtype: type = np.float32) -> str:
         self.constants.append(numpy_helper.from_array(np.asarray(value, dtype), next(self._names)))
         return str(self.constants[-1].name)
@@ -58,34 +64,51 @@ class Graph:
         }
 
 
+@dataclass(frozen=True)
+class _Rows:
+    """A value (n, size) of a graph, with the arithmetic that `Architecture.act` needs."""
+
+    graph: Graph
+    name: str
+
+    def _apply(self, operator: str, *others: Any, **attributes: int) -> "_Rows":
+        names = (o.name if isinstance(o, _Rows) else self.graph.constant(o) for o in others)
+        return _Rows(self.graph, self.graph.node(operator, self.name, *names, **attributes))
+
+    __add__, __sub__ = partialmethod(_apply, "Add"), partialmethod(_apply, "Sub")
+    __mul__ = partialmethod(_apply, "Mul")
+    clip, tanh = partialmethod(_apply, "Clip"), partialmethod(_apply, "Tanh")
+
+    def __getitem__(self, part: slice) -> "_Rows":
+        return _Rows(self.graph, self.graph.columns(self.name, part.start or 0, part.stop))
+
+    @staticmethod
+    def join(parts: list["_Rows"]) -> "_Rows | None":
+        return parts[0]._apply("Concat", *parts[1:], axis=1) if parts else None
+
+
 def export(network: Network, command_line: str = "", seed: int = 0) -> Policy:
     """Inputs `state`, `knobs`, `memory` and an oracle's `parameters`, each float32 (n, size).
 
     Outputs `command` and `next_memory`. Those of size zero are left out.
     """
     shape, graph = network.architecture, Graph()
-    plant, count = shape.plant, len(shape.plant.commands)
+    plant = shape.plant
     features = graph.expressions(shape.features, "state", "knobs", "parameters")
-    value = graph.node("Concat", *features, *["memory"] * bool(shape.memory_size), axis=1)
+    value = graph.node("Concat", *features, *(["memory"] if shape.memory_size else []), axis=1)
     for k in range(0, len(network.weights), 2):
         value = graph.node("Tanh", value) if k else value
         value = graph.node(
             "Gemm", value, *map(graph.constant, network.weights[k : k + 2]), transB=1
         )
 
-    unit = graph.node("Clip", graph.columns(value, 0, count), graph.constant(-1), graph.constant(1))
-    middle, half = map(graph.constant, shape.command_scale)
-    graph.node("Add", graph.node("Mul", unit, half), middle, name="command")
-    if shape.memory_size:
-        cells = graph.columns("memory", 0, shape.cells)
-        target = graph.node("Tanh", graph.columns(value, count, count + shape.cells))
-        change = graph.node("Mul", graph.node("Sub", target, cells), graph.constant(shape.rates))
-        older = graph.columns("memory", shape.cells, shape.memory_size - count)
-        past = [unit, older][: shape.history]
-        graph.node("Concat", graph.node("Add", cells, change), *past, axis=1, name="next_memory")
+    command, memory = shape.act(_Rows(graph, value), _Rows(graph, "memory"), _Rows)
+    graph.name(command.name, "command")
+    if memory:
+        graph.name(memory.name, "next_memory")
 
     inputs = {"state": len(plant.states), "knobs": len(plant.knobs), "memory": shape.memory_size}
-    inputs["parameters"] = len(plant.parameters) * shape.told
+    inputs["parameters"] = len(plant.parameters) if shape.told else 0
     return finish(graph, plant, inputs, network.weight_count, command_line, seed)
 
 

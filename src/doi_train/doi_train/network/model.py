@@ -4,6 +4,8 @@ import itertools
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from types import SimpleNamespace
+from typing import Any
 
 import casadi as ca
 import numpy as np
@@ -13,6 +15,9 @@ from doi_core.plant import Plant, column, named, scaled
 from doi_core.variables import Parameter
 
 _SLOWEST_MEMORY = 100  # [steps]
+CASADI = SimpleNamespace(
+    clip=lambda value, low, high: ca.fmin(ca.fmax(value, low), high), tanh=ca.tanh, join=column
+)
 
 
 @dataclass(frozen=True)
@@ -72,14 +77,21 @@ class Architecture:
             inputs += _centred(tuple(plant.parameters[i] for i in told), p[told])
         return function([x, k, p], [column(inputs)])
 
-    def act(self, outputs: ca.SX, memory: ca.SX) -> tuple[ca.SX, ca.SX]:
-        """The commands and the next memory, from the last layer."""
+    def act(self, outputs: Any, memory: Any, maths: Any = CASADI) -> tuple[Any, Any]:
+        """The commands and the next memory, from the last layer.
+
+        Training and the ONNX file both come from here, each with its own `maths`.
+        """
         count = len(self.plant.commands)
-        unit, h = ca.fmin(ca.fmax(outputs[:count], -1), 1), memory[: self.cells, 0]
-        h = h + self.rates * (ca.tanh(outputs[count:, 0]) - h) if self.cells else h
-        past = ca.vertcat(unit, memory[self.cells :, 0])[: self.history * count, 0]
+        unit = maths.clip(outputs[:count], -1, 1)
+        remembered = [unit] if self.history else []
+        if self.history > 1:
+            remembered.append(memory[self.cells : self.memory_size - count])
+        if self.cells:
+            cells, targets = memory[: self.cells], outputs[count : count + self.cells]
+            remembered.insert(0, cells + (maths.tanh(targets) - cells) * self.rates)
         middle, half = self.command_scale
-        return middle + half * unit, column([h, past])
+        return unit * half + middle, maths.join(remembered)
 
     @property
     def command_scale(self) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,5 @@
 """Backpropagation through time, compiled: a network in a loop with any CasADi step."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -78,7 +77,7 @@ class Unroll:
         if len(carry) % LANES:
             raise ValueError(f"{len(carry)} episodes are no multiple of {LANES}")
         losses, ends, workers = self._run(carry, given, constant, kept, backward=True)
-        sums = zip(*(worker.take_gradient() for worker in workers), strict=True)
+        sums = zip(*(worker.network.take_gradient() for worker in workers), strict=True)
         return losses, ends, [sum(parts[1:], parts[0]) / len(carry) for parts in sums]
 
     def run(
@@ -124,40 +123,21 @@ class _Worker:
 
     def __init__(self, kernels: list[Kernel], weights: list[np.ndarray], steps: int) -> None:
         encode, step, d_step, d_encode = kernels
-        matrices, biases = weights[::2], weights[1::2]
-        sizes = [matrices[0].shape[1], *map(len, biases)]
+        sizes = [weights[0].shape[1], *map(len, weights[1::2])]
         carry, given, constant = encode.shapes[:3]
         self.carry, self.given = zeros(steps + 1, *carry), zeros(steps, *given)
         self.constant, self.d_carry = zeros(*constant), zeros(*carry)
         self.loss = zeros(steps, 1, LANES)
         layers = [zeros(1, steps, size, LANES) for size in sizes]
-        d_layers = [zeros(size, LANES) for size in sizes]
-        self._sums = [
-            (zeros(o, dense.padded(i)), zeros(o, LANES)) for i, o in itertools.pairwise(sizes)
-        ]
-        self._inputs = sizes[:-1]
 
         now = [self.carry[None, :-1], self.given[None], self.constant]
-        calls = [(encode, [*now, layers[0]])]
-        for k, (i, o) in enumerate(itertools.pairwise(sizes)):
-            kernel = dense.forward(i, o, k < len(biases) - 1)
-            calls.append((kernel, [matrices[k], biases[k], layers[k], layers[k + 1]]))
+        calls = [(encode, [*now, layers[0]]), *dense.forward_calls(weights, layers)]
         calls.append((step, [*now, layers[-1], self.carry[None, 1:], self.loss[None]]))
         self.forward = Program(calls, 1, steps)
 
         now = [now[0][:, ::-1], now[1][:, ::-1], self.constant]
         layers = [layer[:, ::-1] for layer in layers]
-        calls = [(d_step, [*now, layers[-1], self.d_carry, self.d_carry, d_layers[-1]])]
-        for k, (i, o) in reversed(list(enumerate(itertools.pairwise(sizes)))):
-            arrays = [matrices[k], layers[k], d_layers[k + 1], d_layers[k], *self._sums[k]]
-            calls.append((dense.backward(i, o, k > 0), arrays))
-        calls.append((d_encode, [*now, self.d_carry, d_layers[0], self.d_carry]))
-        self.backward = Program(calls, 1, steps)
-
-    def take_gradient(self) -> list[np.ndarray]:
-        """The sums since the last call, shaped like the weights."""
-        gradient = []
-        for (d_matrix, d_bias), inputs in zip(self._sums, self._inputs, strict=True):
-            gradient += [d_matrix[:, :inputs].copy(), d_bias.sum(axis=1)]
-            d_matrix[...] = d_bias[...] = 0
-        return gradient
+        self.network = back = dense.Backward(weights, layers)
+        first = d_step, [*now, layers[-1], self.d_carry, self.d_carry, back.d_outputs]
+        last = d_encode, [*now, self.d_carry, back.d_inputs, self.d_carry]
+        self.backward = Program([first, *back.calls, last], 1, steps)

@@ -15,7 +15,7 @@ from torch import Tensor
 
 from doi_core.compiled import Kernel, Program, compile_function, function, to_lanes
 from doi_train.network import dense
-from doi_train.network.dense import LANES, zeros
+from doi_train.network.dense import LANES, Calls, zeros
 from doi_train.pilco.outline import Outline
 from doi_train.pilco.radial import RadialPolicy
 from doi_train.pilco.sparse_model import SparseModel
@@ -28,8 +28,6 @@ _EFFORT = 0.3
 _SATURATION = 1e-4  # the price of outputs far out on the tanh, where they have no gradient
 _LIMIT_SLOPE = 3.0  # of the cost of passing a constraint, which saturates at 1
 _STEEPEST = 10.0  # times the steps: the longest gradient that passes to the step before
-
-Calls = list[tuple[Kernel, Sequence[np.ndarray]]]
 
 
 class Particles:
@@ -48,8 +46,6 @@ class Particles:
         self._loss, self._d_state = zeros(1, steps, 1, LANES), zeros(nx, LANES)
         self._weights = zeros(*self._models.shape[1:])
         self._layers = [zeros(bases, width), zeros(bases), zeros(nu, bases)]
-        self._sums = [zeros(bases, dense.padded(width)), zeros(bases, LANES)]
-        self._sums += [zeros(nu, dense.padded(bases)), zeros(nu, LANES)]
         forward, backward = self._calls(model)
         backward = [(k, [a[:, ::-1] if a.ndim == 4 else a for a in args]) for k, args in backward]
         self._forward, self._backward = Program(forward, 1, steps), Program(backward, 1, steps)
@@ -64,8 +60,6 @@ class Particles:
         """The cost and, if asked, its gradient with respect to the layers."""
         for array, layer in zip(self._layers, layers, strict=True):
             array[...] = layer.detach().numpy()
-        for array in self._sums:
-            array[...] = 0
         total, steps = 0.0, self._noise.shape[1]
         for block in to_lanes(starts, np.float32):
             first = self._rng.integers(len(self._noises) - steps)
@@ -76,8 +70,8 @@ class Particles:
             if backward:
                 self._d_state[...] = 0
                 self._backward()
-        count, (bases, width) = len(starts) * steps, self._layers[0].shape
-        sums = self._sums[0][:, :width], self._sums[1].sum(axis=1), self._sums[2][:, :bases]
+        count = len(starts) * steps
+        sums = [*self._d_hidden.take_gradient(), self._d_output.take_gradient()[0]]
         return float(total) / count, [torch.from_numpy(part / count) for part in sums]
 
     def _calls(self, model: SparseModel) -> tuple[Calls, Calls]:
@@ -88,15 +82,16 @@ class Particles:
         k, rows = _kernels(outline, stage), to_lanes(rows[None], np.float32)[0]
         inputs, active, raw = (zeros(1, outline.steps, n, LANES) for n in (width, bases, nu))
         carries = [zeros(1, outline.steps, size, LANES) for _ in range(len(rows) + 1)]
-        d_inputs, level, d_raw, d_carry = (zeros(n, LANES) for n in (width, bases, nu, size))
+        level, d_carry = zeros(bases, LANES), zeros(size, LANES)
         x, d_x, noise = self._states[:, :-1], self._d_state, self._noise
         stages = [[carry, self._weights, row] for carry, row in zip(carries, rows, strict=False)]
-        hidden_sums, output_sums = self._sums[:2], self._sums[2:]
+        first, second = ([hidden, bias], [inputs, level]), ([output, zeros(nu)], [active, raw])
+        self._d_hidden, self._d_output = dense.Backward(*first), dense.Backward(*second)
         forward: Calls = [
             (k["sense"], [x, noise, inputs]),
-            (dense.forward(width, bases, False), [hidden, bias, inputs, level]),
+            *dense.forward_calls(*first),
             (k["exp"], [level, active]),
-            (dense.forward(bases, nu, False), [output, zeros(nu), active, raw]),
+            *dense.forward_calls(*second),
             (k["begin"], [x, raw, carries[0], self._loss]),
             *((k["stage"], [*arrays, carries[i + 1]]) for i, arrays in enumerate(stages)),
             (k["end"], [carries[-1], noise, self._states[:, 1:]]),
@@ -104,11 +99,11 @@ class Particles:
         backward: Calls = [
             (k["d_end"], [d_x, d_carry]),
             *((k["d_stage"], [*arrays, d_carry, d_carry]) for arrays in reversed(stages)),
-            (k["d_begin"], [x, raw, d_carry, d_x, d_raw]),
-            (dense.backward(bases, nu, False), [output, active, d_raw, level, *output_sums]),
-            (k["d_exp"], [active, level, level]),
-            (dense.backward(width, bases, False), [hidden, inputs, level, d_inputs, *hidden_sums]),
-            (k["d_sense"], [x, noise, d_inputs, d_x, d_x]),
+            (k["d_begin"], [x, raw, d_carry, d_x, self._d_output.d_outputs]),
+            *self._d_output.calls,
+            (k["d_exp"], [active, self._d_output.d_inputs, self._d_hidden.d_outputs]),
+            *self._d_hidden.calls,
+            (k["d_sense"], [x, noise, self._d_hidden.d_inputs, d_x, d_x]),
         ]
         return forward, backward
 

@@ -1,13 +1,12 @@
 """Compiled closed loops without gradients: many networks at once, or one that explores."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import casadi as ca
 import numpy as np
 
-from doi_core.compiled import Kernel, Program, compile_function, from_lanes, function, to_lanes
+from doi_core.compiled import Program, compile_function, from_lanes, function, to_lanes
 from doi_core.plant import Plant
 from doi_train.jobs import CORES, run_jobs
 from doi_train.network import dense
@@ -88,12 +87,8 @@ class Rollouts:
 
     def _network(
         self, weights: list[np.ndarray], now: list[np.ndarray], layers: list[np.ndarray]
-    ) -> list[tuple[Kernel, list[np.ndarray]]]:
-        calls = [(self._encode, [*now, layers[0]])]
-        for k, (i, o) in enumerate(itertools.pairwise(self._sizes)):
-            kernel = dense.forward(i, o, k < len(layers) - 2)
-            calls.append((kernel, [*weights[2 * k : 2 * k + 2], layers[k], layers[k + 1]]))
-        return calls
+    ) -> dense.Calls:
+        return [(self._encode, [*now, layers[0]]), *dense.forward_calls(weights, layers)]
 
 
 def _shares(count: int) -> list[np.ndarray]:
