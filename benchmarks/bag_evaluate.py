@@ -3,7 +3,7 @@
     ./run python benchmarks/bag_evaluate.py [--minutes 60]
 
 The bags are made up: noisy approaches to a new goal every 10 s, on the topics that the recorder
-takes from a real-time run. The target is 10 s and 500 MB.
+takes from a real-time run. The target is 15 s and 500 MB.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from multiprocessing import Process
 from pathlib import Path
 
 import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import TransformStamped
 from nav_msgs.msg import Odometry
 from rclpy.serialization import serialize_message
@@ -27,8 +28,8 @@ from tqdm import trange
 
 from doi_control.recording.channels import describe
 from doi_control.recording.writer import BagWriter, Channel
-from doi_core.bags.messages import STATE_NAMES
-from doi_msgs.msg import Command, State
+from doi_msgs.msg import Command, Motors, State, Status
+from mip_robot.state import RobotState
 
 STEP = 10**7  # [ns]
 
@@ -37,12 +38,16 @@ def steps(count: int) -> Iterator[tuple[int, list[tuple[Channel, bytes]]]]:
     rng = np.random.default_rng(0)
     states = describe("/mip/state", "doi_msgs/msg/State")
     commands = describe("/mip/command", "doi_msgs/msg/Command")
+    diagnostics = DiagnosticArray(status=[DiagnosticStatus(values=[KeyValue()] * 6)])
     others = [
-        (describe(topic, kind), serialize_message(message))
-        for topic, kind, message in (
-            ("/odom", "nav_msgs/msg/Odometry", Odometry()),
-            ("/tf", "tf2_msgs/msg/TFMessage", TFMessage(transforms=[TransformStamped()] * 3)),
-            ("/joint_states", "sensor_msgs/msg/JointState", JointState(position=[0.0, 0.0])),
+        (period, describe(topic, kind), serialize_message(message))
+        for period, topic, kind, message in (  # [steps]
+            (1, "/odom", "nav_msgs/msg/Odometry", Odometry()),
+            (1, "/tf", "tf2_msgs/msg/TFMessage", TFMessage(transforms=[TransformStamped()] * 3)),
+            (1, "/joint_states", "sensor_msgs/msg/JointState", JointState(position=[0.0, 0.0])),
+            (10, "/mip/status", "doi_msgs/msg/Status", Status()),
+            (50, "/diagnostics", "diagnostic_msgs/msg/DiagnosticArray", diagnostics),
+            (100, "/mip/motors", "doi_msgs/msg/Motors", Motors(armed=True)),
         )
     ]
     state, command, pose, goal = State(armed=True), Command(), np.zeros(7), np.zeros(7)
@@ -54,13 +59,14 @@ def steps(count: int) -> Iterator[tuple[int, list[tuple[Channel, bytes]]]]:
             command.goal_count += 1
             command.lam = step // 60_000 * 0.1 % 1
         pose += 0.01 * (goal - pose)
-        for name, value in zip(STATE_NAMES, pose + rng.normal(0, 0.003, 7), strict=True):
+        for name, value in zip(RobotState._fields, pose + rng.normal(0, 0.003, 7), strict=True):
             setattr(state, name, value)
         command.left, command.right = rng.normal(0, 0.1, 2)
         state.header.stamp.sec, state.header.stamp.nanosec = divmod(step * STEP, 10**9)
         state.sequence = command.sequence = step + 1
         loop = [(states, serialize_message(state)), (commands, serialize_message(command))]
-        yield step * STEP, loop + others
+        due = [(channel, data) for period, channel, data in others if step % period == 0]
+        yield step * STEP, loop + due
 
 
 def write_bags(folder: Path, count: int) -> None:

@@ -119,7 +119,7 @@ def _map(evaluation: Evaluation, close_up: bool) -> Figure:
             x, y, yaw = (_values(some, name) for name in ("x", "y", "yaw"))
             axes.quiver(x, y, np.cos(yaw), np.sin(yaw), color=colour, scale=12, width=0.006)
             fill = colour if arrived else "white"
-            axes.plot(x, y, "o", color=colour, markerfacecolor=fill, label=label)
+            axes.plot(x, y, "o", color=colour, markerfacecolor=fill, markersize=9, label=label)
     for kind, style in _EVENT_MARKS.items():
         if events := _events(evaluation, kind):
             axes.plot(_values(events, "x"), _values(events, "y"), linestyle="", **style)

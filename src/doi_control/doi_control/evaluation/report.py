@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from doi_control.evaluation import plots, tables
@@ -21,12 +22,17 @@ _CSV_HEADER = (
 
 
 def as_html(evaluations: Sequence[Evaluation], scoring: Scoring) -> str:
-    sections: list[report.Section] = [tables.findings(evaluations), plots.maps(evaluations)]
-    goals = [tables.goals(evaluation, scoring, MAX_ROWS) for evaluation in evaluations]
-    totals = tables.totals(evaluations)
+    """A comparison leads with the totals, and folds each bag's own parts away."""
     several = len(evaluations) > 1
-    sections += [totals, *goals] if several else [*goals, totals]
+    totals = tables.totals(evaluations)
+    sections: list[report.Section] = [tables.findings(evaluations)]
+    if several:
+        sections.append(totals)
+    sections.append(plots.maps(evaluations))
     for evaluation in evaluations:
+        sections.append(replace(tables.goals(evaluation, scoring, MAX_ROWS), folded=several))
+        if not several:
+            sections.append(totals)
         sections.append(plots.timeline(evaluation, folded=several))
         sections += tables.details(evaluation, MAX_ROWS)
     title = f"Evaluation of {', '.join(evaluation.name for evaluation in evaluations)}"

@@ -44,8 +44,6 @@ def _goal_count(total: Row) -> int:
 
 _COSTS = {"Σc_x": _figure("state_cost", 2), "Σc_u": _figure("command_cost", 2)}
 _TOTALS: Columns = {
-    "goals": lambda total: str(_goal_count(total)),
-    **{f"– {outcome}": _figure(outcome, 0) for outcome in OUTCOMES},
     "mean first arrival [s]": _figure("first_arrival", 2, absent=MISSING),
     "mean final error [cm]": _figure("position_error", 1, _CM, MISSING),
     "mean yaw error [°]": _figure("yaw_error", 1, _DEGREES, MISSING),
@@ -117,7 +115,13 @@ def _summary(total: Row) -> str:
 
 def totals(evaluations: Sequence[Evaluation]) -> Table:
     """A column for each bag, as in thesis table 5.4."""
-    rows = [[label, *(cell(e.total) for e in evaluations)] for label, cell in _TOTALS.items()]
+    seen = [outcome for outcome in OUTCOMES if any(e.total[outcome] for e in evaluations)]
+    cells = {
+        "goals": lambda total: str(_goal_count(total)),
+        **{f"goals: {outcome}": _figure(outcome, 0) for outcome in seen},
+        **_TOTALS,
+    }
+    rows = [[label, *(cell(e.total) for e in evaluations)] for label, cell in cells.items()]
     terms = {
         "mean": "over the goals that arrived. Goals that moved are left out, and so are the errors"
         " of those that a push took away again",

@@ -61,7 +61,7 @@ def read_run(path: str | Path, namespace: str | None = None) -> Run:
         steps[backwards] = np.median(np.abs(steps))
     return Run(
         times=np.r_[0, np.cumsum(steps)] / 1e9,
-        sequences=states["sequence"].astype(np.int64),
+        sequences=states["sequence"].astype(np.uint64).astype(np.int64),
         states=_stack(states, STATE_NAMES),
         armed=states["armed"] != 0,
         answered=answered,
