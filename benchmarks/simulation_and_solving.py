@@ -9,6 +9,7 @@ from doi_core import Policy, load_plant
 from doi_core.cases import Cases
 from doi_core.simulation.simulator import Simulator
 from doi_train.solver import Problem, solve
+from doi_train.solver.ilqr import kernels
 
 rng = np.random.default_rng(2024)
 for name in ("mip-thesis", "mip"):
@@ -23,7 +24,7 @@ for name in ("mip-thesis", "mip"):
         print(f"{name}, {count} robots, one core: {rate:,.0f} steps/s")
 
 problem, guide = Problem(load_plant("mip-thesis")), Policy.load("mip-thesis")
-problem.kernels()
+kernels(problem)
 for count in (10, 1000, 10_000):
     cases, started = Cases.validation(problem.plant, rng, count), time.perf_counter()
     converged = solve(problem, cases, guide).converged.mean()

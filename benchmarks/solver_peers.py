@@ -17,8 +17,8 @@ from doi_core import Policy, load_plant
 from doi_core.cases import read_cases
 from doi_core.metrics import goal_offsets
 from doi_train.solver import Problem, Solver
+from doi_train.solver.decisions import TOLERANCE
 from doi_train.solver.guesses import guess
-from doi_train.solver.ilqr import TOLERANCE
 
 CASES = Path(__file__).parents[1] / "examples" / "cases" / "mip-thesis.csv"
 SETTINGS = [{"mu_init": mu, "tol": tol} for mu in (1e-1, 1e-3) for tol in (1e-1, 1e-3)]

@@ -11,7 +11,7 @@ from doi_core.cases import Cases
 from doi_core.metrics import goal_offsets
 from doi_core.plant import Plant
 from doi_core.variables import Command, Parameter, State
-from doi_train.solver import Problem, solve
+from doi_train.solver import Problem, Solver, solve
 
 SLED = Plant(
     name="sled",
@@ -27,6 +27,17 @@ SLED = Plant(
     end_at_goal=True,
 )
 SLOW_SLED = replace(SLED, constraints=lambda x, u, p: [x.speed - 0.7, -0.7 - x.speed])
+GENTLE_SLED = replace(
+    SLED, cost=lambda x, u, k, p, last: SLED.cost(x, u, k) + p.drag * (u.force - last.force) ** 2
+)
+PROBLEMS = {
+    "bounds": Problem(SLED),
+    "constraint": Problem(SLOW_SLED),
+    "smoothness": Problem(SLED, smoothness=3),
+    "end weight": Problem(SLED, end_weight=2),
+    "last command": Problem(GENTLE_SLED),
+    "last command and smoothness": Problem(GENTLE_SLED, smoothness=3),
+}
 
 
 def ipopt(problem, case, guess=None):
@@ -39,7 +50,8 @@ def ipopt(problem, case, guess=None):
     p, k, (low, high) = case.parameters[0], case.knobs[0], plant.command_bounds
     opti.subject_to([x[:, 0] == case.starts[0], x[:, 1:] == plant.step(x[:, :-1], u, p)])
     opti.subject_to(opti.bounded(low[0], u, high[0]))
-    cost = ca.sum2(plant.nominal_cost(x[:, :-1], u, k))
+    last = ca.horzcat(plant.idle_command, u[:, :-1])
+    cost = ca.sum2(plant.stage_cost(x[:, :-1], u, k, p, last))
     if problem.end_weight:
         cost += problem.end_weight * ca.sumsqr(x[:, -1])
     else:
@@ -63,19 +75,18 @@ def ipopt(problem, case, guess=None):
     return solution.value(cost), solution.value(u)
 
 
-@pytest.mark.parametrize(
-    "problem",
-    [Problem(SLED), Problem(SLOW_SLED), Problem(SLED, smoothness=3), Problem(SLED, end_weight=2)],
-    ids=["bounds", "constraint", "smoothness", "end weight"],
-)
+@pytest.mark.parametrize("problem", PROBLEMS.values(), ids=PROBLEMS)
 def test_same_optimum_as_ipopt(problem):
     cases = Cases.training(problem.plant, np.random.default_rng(0), 4)
     found = solve(problem, cases)
     assert found.converged.all()
+    # The cost is flat in some commands, so those agree only at a precision beyond the default.
+    exact = Solver(problem, precision=1e-7).solve(found.states, found.commands, cases.parameters)
     for k in range(4):
         cost, commands = ipopt(problem, cases[k : k + 1])
         assert found.costs[k] == pytest.approx(cost, rel=2e-3)
-        assert np.abs(found.commands[k, :, 0] - commands).mean() < 0.1  # of a range of 3
+        np.testing.assert_allclose(exact.commands[k, :, 0], commands, atol=0.02)
+        assert np.abs(found.commands[k, :, 0] - commands).mean() < 0.05
     if problem.smoothness:
         assert np.abs(np.diff(found.commands, 2, axis=1)).max() / 0.1**2 == pytest.approx(
             3, rel=1e-3
@@ -121,9 +132,8 @@ def test_robot_solutions_are_feasible_and_near_the_best_known(thesis, cases, rob
         np.testing.assert_allclose(
             thesis.step(x[:, :-1], u, cases.parameters[k]).full(), x[:, 1:], atol=1e-10
         )
-        assert thesis.nominal_cost(x[:, :-1], u, 0).full().sum() == pytest.approx(
-            robot_solutions.costs[k]
-        )
+        costs = thesis.stage_cost(x[:, :-1], u, 0, cases.parameters[k], u)
+        assert costs.full().sum() == pytest.approx(robot_solutions.costs[k])
 
 
 def test_ipopt_gains_little_on_a_robot_solution(thesis, cases, robot_solutions):

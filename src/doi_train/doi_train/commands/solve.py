@@ -51,7 +51,9 @@ def main(argv: list[str]) -> int:
     with replacing(args.out) as file, executor_for(args.scheduler) as executor:
         with progress_bar("solve", len(cases)) as progress:
             found = solve(
-                *(Problem(plant, args.smoothness), cases, guide),
+                Problem(plant, args.smoothness),
+                cases,
+                guide,
                 starts=args.starts or (1 if guide else 8),
                 seed=args.seed,
                 executor=executor,

@@ -3,19 +3,21 @@
 import contextlib
 import hashlib
 from concurrent.futures import Executor
+from functools import partial
 
 import numpy as np
 import platformdirs
 
 from doi_core.cases import Cases
 from doi_core.files import replacing
+from doi_core.metrics import resting_cost
 from doi_core.plant import Plant
 from doi_core.policy import Policy
-from doi_core.variables import nominal
 from doi_train.progress import progress_bar
 from doi_train.solver import Problem, solve
 
 _REFERENCE_STARTS = 4
+_SOLVER_VERSION = 2  # raise it when the solver finds other optima, so that none is reused
 
 
 def optimal_costs(
@@ -35,9 +37,8 @@ def optimal_costs(
         solved = optimal_costs(plant, cases[:most], guide, executor)
         return np.pad(solved, (0, len(cases) - most), constant_values=np.nan)
     table = np.hstack([cases.starts, cases.parameters, cases.knobs])
-    key = hashlib.sha256(
-        plant.fingerprint.encode() + table.tobytes() + (guide.model if guide else b"")
-    )
+    key = hashlib.sha256(f"{_SOLVER_VERSION} {plant.fingerprint}".encode())
+    key.update(table.tobytes() + (guide.model if guide else b""))
     path = platformdirs.user_cache_path("doi") / "optima" / f"{key.hexdigest()}.npy"
     with contextlib.suppress(OSError):
         return np.load(path)
@@ -60,14 +61,10 @@ def optimal_costs(
 
 def cost_floor(plant: Plant) -> float:
     """An episode's cost in the origin, under the cheapest command."""
-    knobs, (low, high) = nominal(plant.knobs, 1).T, plant.command_bounds
-
-    def cost(command: np.ndarray) -> float:
-        return float(plant.nominal_cost(0, command, knobs))
-
-    if cost(idle := np.clip(0, low, high)) == 0:  # the usual case, which need not wait for SciPy
+    cost, idle = partial(resting_cost, plant), plant.idle_command
+    if cost(idle) == 0:  # the usual case, which need not wait for SciPy
         return 0.0
     from scipy.optimize import minimize
 
-    least = minimize(cost, idle, bounds=np.column_stack([low, high])).fun
+    least = minimize(cost, idle, bounds=np.column_stack(plant.command_bounds)).fun
     return round(plant.steps * float(least), 6)

@@ -9,9 +9,11 @@ from doi_core.cases import Cases
 from doi_core.policy import Policy
 from doi_train.jobs import run_jobs
 from doi_train.progress import Progress, silent
+from doi_train.solver.arrival import mend
 from doi_train.solver.guesses import guess
-from doi_train.solver.ilqr import Solutions, Solver
+from doi_train.solver.ilqr import Solver, kernels
 from doi_train.solver.problem import Problem
+from doi_train.solver.solutions import Solutions
 
 _JOB_SOLVES = 256
 
@@ -38,6 +40,7 @@ class _Job:
             )
             cases = self.cases[rows]
             guessed = guess(plant, cases, self.guide, variants, rng)
+            mend(plant, cases, *guessed, rng)
             found = solver.solve(*guessed, np.hstack([cases.parameters, cases.knobs]))
             ranks = np.where(found.converged, found.costs, np.inf).reshape(-1, count)
             best[unsolved] = found[ranks.argmin(axis=1) + count * np.arange(len(unsolved))]
@@ -69,7 +72,7 @@ def solve(
         _Job(problem, chunk, guide, starts, retries, max_iterations, (seed, index))
         for index, chunk in enumerate(cases.chunks(size))
     ]
-    problem.kernels()  # errors in the plant show here, and threads find the kernels ready
+    kernels(problem)  # errors in the plant show here, and threads find the kernels ready
     result = Solutions.empty(problem, len(cases))
     for index, found in enumerate(run_jobs(_Job.run, jobs, executor)):
         result[index * size : (index + 1) * size] = found

@@ -13,6 +13,10 @@ from doi_core.simulation.simulator import Simulator
 from doi_train.solver.riccati import tracking_gains
 
 _MISLED_SHARE = 0.25  # of the horizon
+_WAVES, _MOST_CYCLES = 4, 10  # of rocking, over the horizon
+_ROCKING = 0.025  # a wave's typical amplitude, as a share of the command's range
+_FITTED_POINTS, _FITTED_SPREAD = 2000, 0.3  # of the regulator's model, in scales
+_COMMAND_WEIGHT = 10  # the regulator's, on a full command, against 1 on a state of its scale
 
 
 def symmetries(plant: Plant) -> list[tuple[np.ndarray, ...]]:
@@ -51,16 +55,43 @@ def guess(
     false_goals[variants < len(group)] = 0
 
     act = _regulator(plant) if guide is None else _follower(guide, plant, shown)
-    simulator = Simulator(plant.ideal, shown.starts, shown.parameters)
-    states = np.empty((plant.steps + 1, *shown.starts.shape))
-    commands = np.empty((plant.steps, len(cases), len(plant.commands)))
-    for t in range(plant.steps):
-        states[t] = simulator.state
-        fading = max(0.0, min(1.0, 2 - 2 * t / (_MISLED_SHARE * plant.steps)))
-        commands[t] = np.clip(act(states[t] - fading * false_goals), *plant.command_bounds)
-        simulator.step(np.nan_to_num(commands[t]))
-    states[-1] = simulator.state
-    return states.swapaxes(0, 1) @ to_x, commands.swapaxes(0, 1) @ to_u
+
+    def misled(step: int, states: np.ndarray) -> np.ndarray:
+        fading = np.clip(2 - 2 * step / (_MISLED_SHARE * plant.steps), 0, 1)
+        return act(states - fading * false_goals)
+
+    states, commands = _roll_out(plant, shown, misled)
+    return states @ to_x, commands @ to_u
+
+
+def rocking(plant: Plant, cases: Cases, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """As `guess`, under weak commands that are sums of random waves.
+
+    It gives a plant that hangs at rest some motion for the solver to amplify.
+    """
+    low, high = plant.command_bounds
+    size = len(cases), len(plant.commands), _WAVES
+    cycles, phases = rng.uniform(0, _MOST_CYCLES, size), rng.random(size)
+    amplitudes = rng.normal(0, _ROCKING, size) * (high - low)[:, None]
+
+    def rock(step: int, states: np.ndarray) -> np.ndarray:
+        waves = amplitudes * np.cos(2 * np.pi * (cycles * step / plant.steps + phases))
+        return plant.idle_command + waves.sum(axis=-1)
+
+    return _roll_out(plant, cases, rock)
+
+
+def _roll_out(
+    plant: Plant, cases: Cases, control: Callable[[int, np.ndarray], np.ndarray]
+) -> tuple[np.ndarray, np.ndarray]:
+    simulator, bounds = Simulator(plant.ideal, cases.starts, cases.parameters), plant.command_bounds
+    states, commands = [simulator.state], []
+    with np.errstate(all="ignore"):  # the solver gives up on a rollout that has blown up
+        for step in range(plant.steps):
+            commands.append(np.clip(np.nan_to_num(control(step, states[-1])), *bounds))
+            simulator.step(commands[-1])
+            states.append(simulator.state)
+    return np.stack(states, axis=1), np.stack(commands, axis=1)
 
 
 def _apply(matrices: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -85,11 +116,13 @@ def _regulator(plant: Plant) -> Callable[[np.ndarray], np.ndarray]:
     """
     low, high = plant.command_bounds
     sizes = np.concatenate([plant.state_scales, (high - low) / 2])
-    points = np.random.default_rng(0).normal(0, 0.3, (2000, len(sizes))) * sizes
+    points = (
+        np.random.default_rng(0).normal(0, _FITTED_SPREAD, (_FITTED_POINTS, len(sizes))) * sizes
+    )
     inputs = *np.hsplit(points, [len(plant.states)]), plant.nominal_parameters(len(points))
     [ends] = evaluate(compile_function(plant.step), *inputs)
     a, b = np.hsplit(np.linalg.lstsq(points, ends, rcond=None)[0].T, [len(plant.states)])
-    q, r = np.diag(plant.state_scales**-2.0), np.diag(40 / (high - low) ** 2)
+    q, r = np.diag(plant.state_scales**-2.0), np.diag(_COMMAND_WEIGHT * ((high - low) / 2) ** -2)
     a, b = (np.broadcast_to(matrix, (plant.steps, *matrix.shape)) for matrix in (a, b))
     gain = tracking_gains(a, b, q, r)[0]
     far = np.array([2 * s.scale if s.name in plant.pose else np.inf for s in plant.states])
