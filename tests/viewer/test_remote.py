@@ -117,3 +117,10 @@ def test_one_page_drives_at_a_time(rig):
     assert rig.order(STICK | {"forward": -1.0}, page=other) == [DRIVING]
     assert rig.order({"kind": "release"}, page=other) == [DRIVING]
     assert other.refusals == ["Another page is driving."]
+
+
+def test_braking_a_robot_whose_motors_are_off_is_no_failure(rig):
+    report(rig.situation, rig.now, armed=False)
+    assert rig.order({"kind": "brake"}) == rig.page.refusals == []
+    rig.now += 5  # Without news, they may be on again.
+    assert rig.order({"kind": "brake"}) == [("brake",)]

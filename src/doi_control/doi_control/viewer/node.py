@@ -186,7 +186,8 @@ def _settle(call: _Call, now: float) -> bool:
     if isinstance(response, SetParameters.Response):
         call.reply(response.results[0].successful, sentence(response.results[0].reason))
     else:
-        call.reply(response.success, sentence(response.message))
+        worth_telling = isinstance(response, Push.Response) or not response.success
+        call.reply(response.success, sentence(response.message) if worth_telling else "")
     return True
 
 

@@ -103,6 +103,8 @@ class Remote:
                 reply(True)
             case Lambda(value=value):
                 self._robot.set_lambda(value, reply)
+            case Button(kind="brake") if self._situation.surely_disarmed(now):
+                reply(True, "The motors are off already.")
             case Button(kind=button):
                 if button != "push":
                     self.end_drive("A button took over.")

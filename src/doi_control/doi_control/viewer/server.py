@@ -124,7 +124,8 @@ class Server:
         listener = _listen(access.address, port)
         self.port: int = listener.getsockname()[1]
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=asyncio.run, args=[self._serve(listener)])
+        serving = self._serve(listener)
+        self._thread = threading.Thread(target=asyncio.run, args=[serving], daemon=True)
         self._thread.start()
 
     def stop(self) -> None:
@@ -147,7 +148,7 @@ class Server:
             server_header=None,
             logger=unheard,
         )
-        while not self._stopping.is_set() and threading.main_thread().is_alive():
+        while not self._stopping.is_set():
             await asyncio.sleep(0.1)
         server.close()
 
@@ -187,7 +188,7 @@ class Server:
                 "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
             ),
             "X-Content-Type-Options": "nosniff",
-            "Referrer-Policy": "no-referrer",
+            "Referrer-Policy": "same-origin",
             "Cache-Control": "no-store",
             "Connection": "close",
         }

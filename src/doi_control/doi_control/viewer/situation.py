@@ -85,6 +85,9 @@ class Situation:
     def reporting(self, now: float) -> bool:
         return now - self._state_time <= SILENCE
 
+    def surely_disarmed(self, now: float) -> bool:
+        return self.reporting(now) and not self.state.armed
+
     @property
     def goal(self) -> tuple[float, float, float] | None:
         """The goal that somebody asked for. The place where the robot merely stands is none."""

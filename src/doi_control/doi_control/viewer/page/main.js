@@ -21,6 +21,7 @@ const NO_CONNECTION = {
     ? "Check that mip up is running."
     : "Check the Wi-Fi. After a new mip up, scan its new code.",
 };
+const PAUSED = { tone: "calm", title: "View paused", reason: "It was hidden.", advice: "" };
 
 const element = (id) => document.getElementById(id);
 
@@ -73,7 +74,7 @@ function takeFrame(frame) {
 function showNoConnection() {
   stick.release();
   const advice = link.complaint || NO_CONNECTION.advice;
-  showHeadline({ ...NO_CONNECTION, advice }, world.sizes?.name ?? "");
+  showHeadline(document.hidden ? PAUSED : { ...NO_CONNECTION, advice }, world.sizes?.name ?? "");
   showReadings(null);
 }
 

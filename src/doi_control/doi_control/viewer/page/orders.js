@@ -7,7 +7,7 @@ const PATIENCE = 1500; // [ms] for an answer
 const WORDS = {
   goal: { name: "Goal" },
   lambda: { name: "λ" },
-  push: { name: "Push", done: "Pushed." },
+  push: { name: "Push" },
   reset: { name: "Reset" },
   brake: { name: "Brake", risk: "The robot may still be driving." },
   cut: { name: "Power cut", risk: "The motors may still be on: use the robot's switch." },
@@ -37,7 +37,7 @@ export class Orders {
     if (!done) return failed(kind, "refused", text);
     clearAlarm(kind);
     if (kind === "cut") clearAlarm("brake");
-    if (WORDS[kind].done) notify(WORDS[kind].done);
+    if (text) notify(text);
   }
 }
 

@@ -43,8 +43,9 @@ export function plot(canvas, rows, { least, withTimes = false }) {
     }
   }
 
-  context.lineWidth = 1.5;
-  for (let column = 1; column < (recent[0]?.length ?? 0); column++) {
+  const columns = recent[0]?.length ?? 0;
+  for (let column = 1; column < columns; column++) {
+    context.lineWidth = column < columns - 1 ? 2.5 : 1.25; // so that equal signals both show
     context.strokeStyle = INKS[column - 1];
     context.beginPath();
     trace(context, recent.map((row) => [toX(end - row[0]), toY(row[column])]));

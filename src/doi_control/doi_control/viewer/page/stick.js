@@ -38,7 +38,9 @@ export class Stick {
       this.#follow(event);
     };
     pad.onpointermove = (event) => this.#follow(event);
-    pad.onlostpointercapture = (event) => event.pointerId === this.#pointer && this.release();
+    pad.onpointerup = pad.onpointercancel = pad.onlostpointercapture = (event) => {
+      if (event.pointerId === this.#pointer) this.release();
+    };
     pad.oncontextmenu = (event) => event.preventDefault();
     addEventListener("keydown", (event) => this.#keyDown(event));
     addEventListener("keyup", (event) => this.#keyUp(event));
