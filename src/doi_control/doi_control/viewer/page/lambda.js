@@ -31,7 +31,9 @@ export class LambdaControl {
       });
     }
     box.onfocus = () => box.select();
-    box.onkeydown = (event) => event.key === "Enter" && box.blur();
+    box.onkeydown = (event) => {
+      if (event.key === "Enter") box.blur();
+    };
     box.onchange = () => {
       const value = parse(box.value);
       if (Math.abs(value) <= 1) choose(value);
