@@ -166,8 +166,8 @@ def test_a_client_that_asks_and_never_reads_costs_neither_time_nor_memory(server
         for _ in range(60):
             client.sendall(masked_look)
             time.sleep(0.01)
-            if page.wants_frame:
-                page.send_frame(content)
+            if page.wants_snapshot:
+                page.send_snapshot(content)
                 sent += 1
         memory, _ = tracemalloc.get_traced_memory()
         tracemalloc.stop()

@@ -1,12 +1,12 @@
 """What a page may say to the server, as JSON. Arming is not among it.
 
-A page asks for each frame with a `Look`, so frames never pile up behind a slow link. Neither side
+A page asks for each snapshot with a `Look`, so they never pile up behind a slow link. Neither side
 trusts the other's clock. Each quotes the newest time that it has heard from the other, which tells
 the other how old the message can be at most:
 
-    page ── Look(sent = the page's time) ─────────────────▶ server
-    page ◀─ frame(asked = that time, time = the server's) ─ server
-    page ── Order(seen = that time) ──────────────────────▶ server
+    page ── Look(sent = the page's time) ────────────────────▶ server
+    page ◀─ snapshot(asked = that time, time = the server's) ─ server
+    page ── Order(seen = that time) ─────────────────────────▶ server
 """
 
 from typing import Annotated, Literal
@@ -27,7 +27,7 @@ class Look(_Message):
 
 class Order(_Message):
     id: int  # counts up on each page, and comes back with the answer
-    seen: float  # [s] the `time` of the newest frame that the page had
+    seen: float  # [s] the `time` of the newest snapshot that the page had
 
 
 class Goal(Order):

@@ -14,11 +14,11 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from std_srvs.srv import Trigger
 
 from doi_control.viewer.access import Access
-from doi_control.viewer.frames import Frames
+from doi_control.viewer.dispatcher import Dispatcher, Reply
 from doi_control.viewer.history import History
-from doi_control.viewer.remote import Remote, Reply
 from doi_control.viewer.server import Server
 from doi_control.viewer.situation import Situation, sentence
+from doi_control.viewer.snapshots import Snapshots
 from doi_core.errors import InputError
 from doi_msgs.msg import Command, Event, Motors, State, Status
 from doi_msgs.srv import Push
@@ -30,7 +30,7 @@ from mip_robot.description.file import load_robot
 from mip_robot.state import Pose
 
 CONTROLLER = "doi_controller"
-FRAME_PERIOD = 1 / 30  # [s]
+TICK_PERIOD = 1 / 30  # [s]
 CALL_PATIENCE = 5.0  # [s] for a service's answer
 VELOCITY_LINGER = 1.0  # [s] for which the stick's publisher outlives its last message
 PUSH_SPEED = 0.3  # [m/s]
@@ -83,7 +83,7 @@ class _Velocities:
 
 
 class Viewer(Node):
-    """The Remote's RobotLink. It has no client for `mip/arm`."""
+    """The Dispatcher's RobotLink. It has no client for `mip/arm`."""
 
     def __init__(self) -> None:
         wall_clock = Parameter("use_sim_time", value=False)
@@ -109,17 +109,17 @@ class Viewer(Node):
         self._calls: list[_Call] = []
 
         self._situation = Situation(History(robot.wheels.radius.value, robot.wheels.track.value))
-        self._remote = Remote(self, self._situation)
-        self._frames = Frames(self._situation, robot, self.get_namespace().strip("/"))
+        self._dispatcher = Dispatcher(self, self._situation)
+        self._snapshots = Snapshots(self._situation, robot, self.get_namespace().strip("/"))
         access = Access.for_network() if network else Access()
         self._server = Server(access, port)
-        self.create_timer(FRAME_PERIOD, self._tick)
+        self.create_timer(TICK_PERIOD, self._tick)
         # Not through the logger, whose lines go to /rosout, log files and bags.
         sys.stdout.buffer.write(access.invitation(self._server.port).encode())
         sys.stdout.buffer.flush()
 
     def destroy_node(self) -> None:
-        self._remote.end_drive()
+        self._dispatcher.end_drive()
         self._server.stop()
         super().destroy_node()
 
@@ -150,14 +150,14 @@ class Viewer(Node):
         pages = self._server.pages
         for page in pages:
             for order in page.take_orders():
-                self._remote.carry_out(page, order, time.monotonic())
+                self._dispatcher.carry_out(page, order, time.monotonic())
         now = time.monotonic()
-        self._remote.steer(now)
+        self._dispatcher.steer(now)
         self._velocities.leave_if_idle(now)
         self._calls = [call for call in self._calls if not _settle(call, now)]
         for page in pages:
-            if page.wants_frame:
-                page.send_frame(self._frames.next_for(page, now, self._simulator_buttons()))
+            if page.wants_snapshot:
+                page.send_snapshot(self._snapshots.next_for(page, now, self._simulator_buttons()))
 
     def _listen(self, now: float) -> None:
         situation = self._situation

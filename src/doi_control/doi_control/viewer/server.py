@@ -31,7 +31,7 @@ from doi_core.errors import InputError
 MAX_PAGES = 16
 MAX_MESSAGE_BYTES = 512
 MAX_MESSAGE_RATE = 200  # a second, from one page. Ours sends about 40.
-MAX_FRAMES_UNDER_WAY = 4  # to one page
+MAX_SNAPSHOTS_UNDER_WAY = 4  # to one page
 PATIENCE = 5.0  # [s] for a handshake, between pings, and for the answer to one
 LAST_PORT = 65535
 
@@ -51,30 +51,30 @@ class Page:
     def __init__(self) -> None:
         self.closed = False
         self._orders: deque[Order] = deque(maxlen=MAX_MESSAGE_RATE)
-        self._looks: deque[Look] = deque(maxlen=MAX_FRAMES_UNDER_WAY)
+        self._looks: deque[Look] = deque(maxlen=MAX_SNAPSHOTS_UNDER_WAY)
         self._answers: deque[dict[str, Any]] = deque(maxlen=MAX_MESSAGE_RATE)
-        self._frames: asyncio.Queue[str] = asyncio.Queue()
+        self._snapshots: asyncio.Queue[str] = asyncio.Queue()
         self._loop = asyncio.get_running_loop()
 
     @property
-    def wants_frame(self) -> bool:
-        return bool(self._looks) and self._frames.qsize() < MAX_FRAMES_UNDER_WAY
+    def wants_snapshot(self) -> bool:
+        return bool(self._looks) and self._snapshots.qsize() < MAX_SNAPSHOTS_UNDER_WAY
 
     def take_orders(self) -> Iterator[Order]:
         while self._orders:
             yield self._orders.popleft()
 
     def answer(self, order: Order, done: bool, text: str = "") -> None:
-        """Say with the next frame what became of an order."""
+        """Say with the next snapshot what became of an order."""
         self._answers.append({"id": order.id, "done": done, "text": text})
 
-    def send_frame(self, content: dict[str, Any]) -> None:
-        """Answer one look. Only for a page that `wants_frame`."""
-        frame = {**content, "asked": self._looks[-1].sent, "answers": list(self._answers)}
+    def send_snapshot(self, content: dict[str, Any]) -> None:
+        """Answer one look. Only for a page that `wants_snapshot`."""
+        snapshot = {**content, "asked": self._looks[-1].sent, "answers": list(self._answers)}
         self._looks.popleft()
         self._answers.clear()
-        text = json.dumps(frame, separators=(",", ":"))
-        self._loop.call_soon_threadsafe(self._frames.put_nowait, text)
+        text = json.dumps(snapshot, separators=(",", ":"))
+        self._loop.call_soon_threadsafe(self._snapshots.put_nowait, text)
 
     async def converse(self, connection: ServerConnection) -> None:
         """On the server's thread: pass messages both ways until the page leaves or misbehaves."""
@@ -107,7 +107,7 @@ class Page:
     async def _write(self, connection: ServerConnection) -> None:
         with suppress(ConnectionClosed):
             while True:
-                await connection.send(await self._frames.get())
+                await connection.send(await self._snapshots.get())
 
 
 class Server:

@@ -1,7 +1,7 @@
 // The websocket to the viewer node. messages.py describes what goes over it.
 
 const LOOKS_UNDER_WAY = 3; // so that a slow round trip does not lower the frame rate
-const LOST_AFTER = 1.5; // [s] The newest frame may be this old, at most, and count as live.
+const LOST_AFTER = 1.5; // [s] The newest snapshot may be this old, at most, and count as live.
 const REDIAL_AFTER = 4; // [s] of silence
 const RETRY_AFTER = 1; // [s] since the last attempt, once the socket has closed
 const CHECK_PERIOD = 100; // [ms]
@@ -9,21 +9,21 @@ const CHECK_PERIOD = 100; // [ms]
 const clock = () => performance.now() / 1000;
 
 export class Link {
-  /** Whether the newest frame shows the present. */
+  /** Whether the newest snapshot shows the present. */
   live = false;
   /** The server's reason for hanging up, if it gave one. */
   complaint = "";
 
   #socket = null;
   #dialled = -Infinity; // when the socket was made
-  #heard = -Infinity; // when the newest frame came
-  #asked = -Infinity; // The newest frame was made after this.
+  #heard = -Infinity; // when the newest snapshot came
+  #asked = -Infinity; // The newest snapshot was made after this.
   #serverTime = 0;
   #nextId = 1;
 
-  /** `onFrame(frame)` gets every frame, and `onDown()` is called again and again while not live. */
-  constructor({ onFrame, onDown }) {
-    this.onFrame = onFrame;
+  /** `onSnapshot` gets every snapshot. `onDown` is called again and again while not live. */
+  constructor({ onSnapshot, onDown }) {
+    this.onSnapshot = onSnapshot;
     this.onDown = onDown;
     this.#dial();
     setInterval(() => this.#check(), CHECK_PERIOD);
@@ -67,14 +67,14 @@ export class Link {
     this.#socket.send(JSON.stringify({ kind: "look", sent: clock() }));
   }
 
-  #receive(frame) {
+  #receive(snapshot) {
     this.#heard = clock();
-    this.#asked = frame.asked;
-    this.#serverTime = frame.time;
+    this.#asked = snapshot.asked;
+    this.#serverTime = snapshot.time;
     this.complaint = "";
     this.live = clock() - this.#asked < LOST_AFTER;
     this.#look();
-    this.onFrame(frame);
+    this.onSnapshot(snapshot);
   }
 
   #check() {

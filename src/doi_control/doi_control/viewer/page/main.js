@@ -1,4 +1,4 @@
-// Connects the parts: frames go to the scene, the plots and the panel, and gestures become orders.
+// Connects the parts: snapshots go to scene, plots and panel, and gestures become orders.
 
 import { Camera } from "./camera.js";
 import { degrees } from "./format.js";
@@ -25,14 +25,14 @@ const PAUSED = { tone: "calm", title: "View paused", reason: "It was hidden.", a
 
 const element = (id) => document.getElementById(id);
 
-// What the frames have told so far
+// What the snapshots have told so far
 const world = { sizes: null, pose: null, goal: null, trail: [], motion: [], duties: [] };
 let drawingDue = false;
 let drawn = -Infinity; // [ms] when the robot was last drawn,
 let panelShown = -Infinity; // and the numbers and plots
 
 const camera = new Camera();
-const link = new Link({ onFrame: takeFrame, onDown: showNoConnection });
+const link = new Link({ onSnapshot: takeSnapshot, onDown: showNoConnection });
 const orders = new Orders(link);
 const stick = new Stick(element("stick"), link);
 const gestures = new Gestures(element("scene"), camera, { onGoal: driveTo, onFace: face });
@@ -42,32 +42,32 @@ const lambda = new LambdaControl(element("lambda-slider"), element("lambda-text"
 
 // From the robot
 
-function takeFrame(frame) {
-  if (frame.robot) {
-    world.sizes = frame.robot;
-    camera.size = Math.max(frame.robot.height + frame.robot.radius, frame.robot.track);
+function takeSnapshot(snapshot) {
+  if (snapshot.robot) {
+    world.sizes = snapshot.robot;
+    camera.size = Math.max(snapshot.robot.height + snapshot.robot.radius, snapshot.robot.track);
   }
   for (const name of ["trail", "motion", "duties"]) {
     const rows = world[name];
-    rows.push(...frame[name].add);
-    rows.splice(0, rows.length - frame[name].keep);
+    rows.push(...snapshot[name].add);
+    rows.splice(0, rows.length - snapshot[name].keep);
   }
-  for (const answer of frame.answers) {
+  for (const answer of snapshot.answers) {
     orders.hear(answer);
     stick.hear(answer);
   }
-  frame.notices.add.forEach(notify);
+  snapshot.notices.add.forEach(notify);
   if (!link.live) return;
 
-  world.pose = frame.pose;
-  world.goal = frame.goal && { x: frame.goal[0], y: frame.goal[1], yaw: frame.goal[2] };
+  world.pose = snapshot.pose;
+  world.goal = snapshot.goal && { x: snapshot.goal[0], y: snapshot.goal[1], yaw: snapshot.goal[2] };
   redraw();
   if (performance.now() - panelShown < PANEL_PERIOD) return;
   panelShown = performance.now();
-  showHeadline(frame.headline, world.sizes.name);
-  showReadings(frame.reporting ? frame.pose : null);
-  showSimulatorButtons(frame.buttons);
-  lambda.follow(frame.lambda);
+  showHeadline(snapshot.headline, world.sizes.name);
+  showReadings(snapshot.reporting ? snapshot.pose : null);
+  showSimulatorButtons(snapshot.buttons);
+  lambda.follow(snapshot.lambda);
   drawPlots();
 }
 
@@ -132,15 +132,18 @@ function halt(kind) {
 const [brake, cut] = [element("brake"), element("cut")];
 let pointerOnCut = null;
 brake.onpointerdown = () => halt("brake");
-brake.onclick = (event) => event.detail === 0 && halt("brake");
 cut.onpointerdown = (event) => (pointerOnCut = event.button === 0 ? event.pointerId : null);
-cut.onclick = (event) => event.detail === 0 && halt("cut");
 cut.onmousedown = (event) => event.preventDefault(); // With the focus, Enter would cut again.
 addEventListener("pointerup", (event) => {
   if (event.pointerId !== pointerOnCut) return;
   pointerOnCut = null;
   if (cut.contains(document.elementFromPoint(event.clientX, event.clientY))) halt("cut");
 });
+for (const button of [brake, cut]) {
+  button.onclick = (event) => {
+    if (event.detail === 0) halt(button.id);
+  };
+}
 
 // Space and Escape brake, whatever has the focus.
 for (const type of ["keydown", "keyup"]) {
@@ -158,6 +161,6 @@ element("show-plots").onclick = (event) => {
   event.target.setAttribute("aria-pressed", document.body.classList.toggle("with-plots"));
 };
 
-// The view can be turned while no frames come, too.
+// The view can be turned while no snapshots come, too.
 for (const type of ["pointermove", "wheel", "click"]) addEventListener(type, redraw);
 new ResizeObserver(redraw).observe(element("scene"));

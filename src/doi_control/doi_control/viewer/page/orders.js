@@ -28,7 +28,7 @@ export class Orders {
     this.#awaited.set(id, { kind, timer: setTimeout(giveUp, PATIENCE) });
   }
 
-  /** Take one of a frame's answers. A late one still counts. */
+  /** Take one of a snapshot's answers. A late one still counts. */
   hear({ id, done, text }) {
     if (!this.#awaited.has(id)) return;
     const { kind, timer } = this.#awaited.get(id);

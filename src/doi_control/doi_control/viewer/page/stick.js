@@ -57,7 +57,7 @@ export class Stick {
     this.#show(CENTRE);
   }
 
-  /** Take one of a frame's answers. The server answers the stick only to end its drive. */
+  /** Take one of a snapshot's answers. The server answers the stick only to end its drive. */
   hear({ id, text }) {
     if (id !== this.#grip) return;
     this.release();

@@ -1,4 +1,4 @@
-"""A frame: all that a page needs to draw the present moment."""
+"""A snapshot: all that a page needs to draw the present moment."""
 
 from dataclasses import asdict
 from typing import Any
@@ -9,8 +9,8 @@ from doi_control.viewer.situation import Situation
 from mip_robot.description.file import Robot
 
 
-class Frames:
-    """Makes each page's next frame. Of the feeds, it holds only what that page has not had."""
+class Snapshots:
+    """Makes each page's next snapshot. Of the feeds, it holds only what that page has not had."""
 
     def __init__(self, situation: Situation, robot: Robot, name: str) -> None:
         self._situation = situation
@@ -36,7 +36,7 @@ class Frames:
     def next_for(self, page: Page, now: float, buttons: list[str]) -> dict[str, Any]:
         """`buttons` names those of the simulator's that something serves."""
         situation = self._situation
-        frame: dict[str, Any] = {
+        snapshot: dict[str, Any] = {
             "time": now,
             "headline": asdict(situation.headline(now)),
             "reporting": situation.reporting(now),
@@ -46,13 +46,13 @@ class Frames:
             "buttons": buttons,
         }
         if page not in self._totals_sent:  # It gets the robot and its past, but no old refusals.
-            frame["robot"] = self._robot
+            snapshot["robot"] = self._robot
             self._totals_sent[page] = {"notices": situation.notices.total}
         totals = self._totals_sent[page]
         for name, feed in self._feeds.items():
-            frame[name] = feed.since(totals.get(name, 0))
+            snapshot[name] = feed.since(totals.get(name, 0))
             totals[name] = feed.total
-        return frame
+        return snapshot
 
     def _pose(self) -> dict[str, Any] | None:
         state = self._situation.state

@@ -3,8 +3,8 @@
 import pytest
 from stand_ins import report, standing
 
+from doi_control.viewer.dispatcher import STICK_SPEED, STICK_YAW_RATE, Dispatcher
 from doi_control.viewer.messages import MESSAGE
-from doi_control.viewer.remote import STICK_SPEED, STICK_YAW_RATE, Remote
 from doi_msgs.msg import Event, Motors
 
 GOAL = {"kind": "goal", "x": 1.0, "y": 2.0, "yaw": 3.0}
@@ -22,12 +22,12 @@ class Page:
 
 
 class Rig:
-    """A Remote, and the RobotLink that notes what it does."""
+    """A Dispatcher, and the RobotLink that notes what it does."""
 
     def __init__(self):
         self.now, self.sent, self.page = 100.0, [], Page()
         self.situation = standing(self.now)
-        self.remote = Remote(self, self.situation)
+        self.dispatcher = Dispatcher(self, self.situation)
 
     def send_goal(self, *pose):
         self.sent.append(("goal", *pose))
@@ -44,11 +44,11 @@ class Rig:
     def order(self, fields, id=1, age=0.0, page=None):
         """Give an order and let a tick pass. Returns what the robot got."""
         order = MESSAGE.validate_python({"id": id, "seen": self.now - age, **fields})
-        self.remote.carry_out(page or self.page, order, self.now)
+        self.dispatcher.carry_out(page or self.page, order, self.now)
         return self.tick()
 
     def tick(self):
-        self.remote.steer(self.now)
+        self.dispatcher.steer(self.now)
         sent, self.sent = self.sent, []
         return sent
 

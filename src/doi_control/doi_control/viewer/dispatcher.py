@@ -12,7 +12,7 @@ from doi_control.viewer.server import Page
 from doi_control.viewer.situation import Situation
 from doi_core.errors import InputError
 
-MAX_ORDER_AGE = 1.0  # [s] since the frame that the user was looking at
+MAX_ORDER_AGE = 1.0  # [s] since the snapshot that the user was looking at
 MAX_STICK_AGE = 0.5  # [s] likewise, after which the robot brakes
 MAX_GOAL_DISTANCE = 10.0  # [m] from the robot. Near the horizon one pixel spans many metres.
 STICK_SPEED = 0.6  # [m/s] at the stick's rim
@@ -39,7 +39,7 @@ class _Grip:
     interruptions: int  # the situation's count when it was taken
 
 
-class Remote:
+class Dispatcher:
     """One page at a time holds the stick. Once a grip has ended, only a new one drives again."""
 
     def __init__(self, robot: RobotLink, situation: Situation) -> None:
