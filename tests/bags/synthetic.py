@@ -79,10 +79,9 @@ def said(row, topic, kind, make):
     return topic, kind, time + 700_000, bytes(typestore().serialize_cdr(message, kind))
 
 
-def event(row, kind, goal_count, text):
-    return said(
-        row, "/mip/events", EVENT, lambda t, head: t[EVENT](head, row + 1, kind, goal_count, text)
-    )
+def event(row, kind, goal_count, text, numbered=True):
+    values = row + 1 if numbered else 0, kind, goal_count, text
+    return said(row, "/mip/events", EVENT, lambda t, head: t[EVENT](head, *values))
 
 
 def motors_off(row, reason):

@@ -263,10 +263,12 @@ def test_a_bag_replayed_during_the_recording_is_left_out_or_the_run_is_refused(t
 def test_events_go_to_their_states_and_the_log_stands_in_for_the_motors(tmp_path):
     logs = [log_line(9, "other.doi_sim", "disarmed: no"), log_line(20, "doi_sim", "disarmed: why")]
     events = [event(7, "hold", 2, "told to"), event(COUNT + 5, "goal", 3, "of no recorded state")]
+    events += [event(30, "pushed", 0, "", numbered=False), event(999, "pushed", 0, "", False)]
     write_humble(tmp_path / "a.db3", ITEMS + logs + events).close()
     assert read_run(tmp_path / "a.db3").events == (
         (7, "hold", "told to", 2),
         (20, "disarmed", "why", 0),
+        (30, "pushed", "", 0),
     )
     garbled = (*events[0][:3], b"\0\1\0\0")
     run = read_run(write_mcap(tmp_path / "b.mcap", [*ITEMS, *logs, motors_off(19, "it"), garbled]))

@@ -1,4 +1,4 @@
-"""Pushes, falls, and the other times that the motors went off."""
+"""Pushes, falls, other cuts of the motors, and orders that were given up or refused."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ _EARLY_REASON = 10  # states by which a log line may overtake the state that it 
 
 
 def find_incidents(run: Run) -> list[Event]:
-    """Events of the kinds pushed, fell, disarmed and refused, in order.
+    """Events of the kinds pushed, fell, disarmed, hold, blocked and refused, in order.
 
     Each of the first three is at the last armed row before it took effect.
     """
@@ -30,8 +30,8 @@ def find_incidents(run: Run) -> list[Event]:
     for index, cut in enumerate(cuts):
         if between(pushes, cut.row - round(_PUSH_TO_FALL / DT), cut.row):
             cuts[index] = cut._replace(text=f"after a push, {cut.text}")
-    refusals = [event for event in run.events if event.kind == "refused"]
-    return sorted(pushes + cuts + refusals, key=attrgetter("row"))
+    orders = [event for event in run.events if event.kind in ("hold", "blocked", "refused")]
+    return sorted(pushes + cuts + orders, key=attrgetter("row"))
 
 
 def between(events: Sequence[Event], first: int, last: int) -> Sequence[Event]:

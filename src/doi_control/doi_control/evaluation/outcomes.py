@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from doi_control.evaluation.incidents import between
-from doi_control.evaluation.stretches import SHORTEST_GOAL, Stretch
+from doi_control.evaluation.stretches import LAG, SHORTEST_GOAL, Stretch
 from doi_core.bags import Event, Run
 from mip_robot.state import DT
 
@@ -22,10 +22,9 @@ OUTCOMES = {
     "unfinished": "the recording, or the time that is scored, ends on the way",
 }
 _ORDERS = {"goal": "a new goal", "path": "a path or a moving goal", "drive": "velocities"}
-_EVENT_LAG = 3  # states by which an order's first command may follow its event
 
 
-class Arrival(NamedTuple):
+class ArrivalTimes(NamedTuple):
     """Times from the stretch's start [s], or None."""
 
     first: float | None
@@ -34,7 +33,7 @@ class Arrival(NamedTuple):
 
 def find_arrival(
     run: Run, stretch: Stretch, at_goal: np.ndarray, incidents: Sequence[Event]
-) -> Arrival:
+) -> ArrivalTimes:
     """`at_goal` says for each row of the run whether the robot is within the tolerances.
 
     It has settled with the first stay there that lasts for `SETTLED`, or until the stretch's end
@@ -51,8 +50,8 @@ def find_arrival(
         first = time if first is None else first
         pushed = any(event.kind == "pushed" for event in between(incidents, enter, leave))
         if stay >= SETTLED or leave > stretch.last or pushed:
-            return Arrival(first, time)
-    return Arrival(first, None)
+            return ArrivalTimes(first, time)
+    return ArrivalTimes(first, None)
 
 
 def find_outcome(
@@ -92,7 +91,7 @@ def _hold_order(run: Run, stretch: Stretch | None) -> Event | None:
     """The event with which this stretch began, if it is a hold and the bag has one."""
     if stretch is None or stretch.kind != "hold":
         return None
-    events = between(run.events, stretch.first - _EVENT_LAG, stretch.last)
+    events = between(run.events, stretch.first - LAG, stretch.last)
     count = run.goal_counts[stretch.first]
     orders = (e for e in events if e.kind in ("hold", "blocked") and e.goal_count == count)
     return next(orders, None)

@@ -26,11 +26,13 @@ _EVENT_MARKS: dict[str, dict[str, Any]] = {
     "pushed": {"label": "push", "marker": "*", "color": "#bf8700", "markersize": 11, "zorder": 3},
     "fell": {"label": "fall", "marker": "X", "color": "#cf222e", "markersize": 9},
     "disarmed": {"label": "motors off", "marker": "s", "color": "#8250df", "markersize": 6},
+    "blocked": {"label": "blocked", "marker": "D", "color": "#24292f", "markersize": 6},
 }
 _EVENT_TERMS = {
     "push (star)": "a shove, or a jump in speed that the motors cannot have made, such as a bump",
     "fall (cross)": "the motors went off here, and the robot ended on the floor",
     "motors off (square)": "likewise, but it stayed up",
+    "blocked (diamond)": "it gave its goal up, since something was in the way",
 }
 
 
@@ -201,7 +203,7 @@ def _values(rows: Sequence[Row], name: str) -> np.ndarray:
 
 
 def _thin(times: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Keep the lowest and highest value of each stretch, so that no spike is lost."""
+    """Keep the lowest and highest value of each interval, so that no spike is lost."""
     if len(times) <= MAX_POINTS:
         return times, values
     starts = np.linspace(0, len(times), MAX_POINTS // 2, endpoint=False).astype(int)

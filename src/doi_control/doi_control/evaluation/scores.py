@@ -38,7 +38,7 @@ class Evaluation:
     total: Row
     goals: list[Row]  # one for each stretch, so holds and drives are among them
     lambdas: list[Row]  # one for each value of λ
-    events: list[Row]  # pushes, falls, other disarmings and refused orders
+    events: list[Row]  # the incidents
     warnings: list[str]
 
 

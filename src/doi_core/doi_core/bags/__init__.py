@@ -1,6 +1,6 @@
 """Read recorded runs from rosbag2 files, without ROS.
 
-storage ─files─▶ mcap_file, sqlite_file ─bytes─▶ decoding ─▶ tables ─▶ matching, events ─▶ run
+storage ─▶ mcap_file, sqlite_file ─▶ decoding ─▶ robot_messages ─▶ matching, events ─▶ run
 """
 
 from doi_core.bags.events import Event

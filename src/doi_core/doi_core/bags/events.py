@@ -1,15 +1,17 @@
 """What the nodes said about a run, each at the state at which they said it."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from doi_core.bags.matching import IDENTITY, find_states
+from doi_core.bags.matching import IDENTITY, find_states, stamps
 from doi_core.bags.messages import DIAGNOSTICS, EVENT, LOG, MOTORS, STATUS, Message
-from doi_core.bags.tables import Tables
+from doi_core.bags.robot_messages import RobotMessages
 
 _DISARMED = "disarmed: "  # begins the motor owner's log line and diagnostic message
+_SAME_MOMENT = 10**8  # [ns]
 
 
 class Event(NamedTuple):
@@ -21,51 +23,56 @@ class Event(NamedTuple):
     goal_count: int = 0
 
 
-def read_events(tables: Tables, states: np.ndarray) -> list[Event]:
+def read_events(recorded: RobotMessages, states: np.ndarray) -> list[Event]:
     """In the order of `states`. Other topics stand in for mip/events and mip/motors if need be."""
     orders = [
-        Event(row, kind, text, goal_count)
-        for row, (kind, goal_count, text) in _at_their_states(tables, EVENT, states)
+        Event(row, kind, text.removeprefix(f"{kind}: "), goal_count)
+        for row, (kind, goal_count, text) in _at_their_states(recorded, EVENT, states)
     ]
     cuts = [
         Event(row, "disarmed", reason)
-        for row, (armed, reason) in _at_their_states(tables, MOTORS, states)
+        for row, (armed, reason) in _at_their_states(recorded, MOTORS, states)
         if not armed
     ]
-    log_times = np.ascontiguousarray(states["log_time"])
-
-    def row_at(log_time: int) -> int:
-        return max(int(np.searchsorted(log_times, log_time)) - 1, 0)
-
     orders = orders or [
-        Event(row_at(log_time), "blocked", "something was in the way", goal_count)
-        for log_time, status, goal_count in tables.rows(STATUS)
+        Event(_row_at(states, log_time), "blocked", "something was in the way", goal_count)
+        for log_time, status, goal_count in recorded.rows(STATUS)
         if status == "blocked"
     ]
     cuts = cuts or [
-        Event(row_at(log_time), "disarmed", text.removeprefix(_DISARMED))
-        for log_time, node, text in _remarks(tables)
-        if text.startswith(_DISARMED) and node.rpartition("/")[0] == tables.namespace
+        Event(_row_at(states, log_time), "disarmed", text.removeprefix(_DISARMED))
+        for log_time, node, text in _remarks(recorded)
+        if text.startswith(_DISARMED) and node.rpartition("/")[0] == recorded.namespace
     ]
     return sorted(orders + cuts, key=lambda event: event.row)
 
 
 def _at_their_states(
-    tables: Tables, message: Message, states: np.ndarray
+    recorded: RobotMessages, message: Message, states: np.ndarray
 ) -> Iterator[tuple[int, tuple]]:
     """The state's row and the remaining fields, for the messages that name one of `states`."""
-    if rows := tables.rows(message):
+    if rows := recorded.rows(message):
         count = len(IDENTITY)
         identities = np.array([row[:count] for row in rows], [(name, float) for name in IDENTITY])
-        for state, row in zip(find_states(states, identities).tolist(), rows, strict=True):
+        found = find_states(states, identities)
+        for index in np.flatnonzero(identities["sequence"] == 0):  # The virtual Teensy knows none.
+            latest = _row_at(states, identities["log_time"][index])
+            if abs(stamps(states[[latest]]) - stamps(identities[[index]])) < _SAME_MOMENT:
+                found[index] = latest
+        for state, row in zip(found.tolist(), rows, strict=True):
             if state >= 0:
                 yield state, row[count:]
 
 
-def _remarks(tables: Tables) -> Iterator[tuple[int, str, str]]:
+def _row_at(states: np.ndarray, log_time: float) -> int:
+    """That of the last state which was recorded before."""
+    return max(bisect_left(states["log_time"], log_time) - 1, 0)
+
+
+def _remarks(recorded: RobotMessages) -> Iterator[tuple[int, str, str]]:
     """The log time, namespace/node and text of each log line and diagnostic message."""
-    for log_time, logger, text in tables.rows(LOG):
+    for log_time, logger, text in recorded.rows(LOG):
         yield log_time, logger.replace(".", "/"), text
-    for log_time, _header, statuses in tables.rows(DIAGNOSTICS):
+    for log_time, _header, statuses in recorded.rows(DIAGNOSTICS):
         for status in statuses:
             yield log_time, status.name, status.message

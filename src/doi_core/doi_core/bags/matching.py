@@ -1,6 +1,6 @@
 """Which state a message belongs to, and which states belong to the robot.
 
-The tables are those of `Tables.numbers`.
+The tables are those of `RobotMessages.numbers`.
 """
 
 import numpy as np

@@ -8,7 +8,7 @@ import numpy as np
 from doi_core.bags.events import Event, read_events
 from doi_core.bags.matching import find_answers, own_states, stamps
 from doi_core.bags.messages import COMMAND, GOAL_NAMES, STATE, STATE_NAMES
-from doi_core.bags.tables import Tables
+from doi_core.bags.robot_messages import RobotMessages
 from doi_core.errors import InputError
 
 
@@ -35,17 +35,17 @@ class Run:
 
 def read_run(path: str | Path, namespace: str | None = None) -> Run:
     """Read a bag folder or one of its files. Only a bag of several robots needs `namespace`."""
-    tables = Tables(Path(path).expanduser(), namespace)
-    recorded, commands, warnings = tables.numbers(STATE), tables.numbers(COMMAND), tables.warnings
-    states = own_states(recorded)
-    if strangers := len(recorded) - len(states):
+    recorded = RobotMessages(Path(path).expanduser(), namespace)
+    all_states, commands = recorded.numbers(STATE), recorded.numbers(COMMAND)
+    states, warnings = own_states(all_states), recorded.warnings
+    if strangers := len(all_states) - len(states):
         warnings.append(f"{strangers} state(s) came from a replayed bag, and are left out")
     answers = find_answers(states, commands)
 
     # A waiting simulator sends its state again. Of such rows, keep the first with an answer.
     is_new = np.r_[True, np.diff(states["sequence"]) != 0]
     run_rows = np.cumsum(is_new) - 1
-    events = [e._replace(row=int(run_rows[e.row])) for e in read_events(tables, states)]
+    events = [e._replace(row=int(run_rows[e.row])) for e in read_events(recorded, states)]
     kept = np.lexsort((answers < 0, run_rows))[is_new]
     states, answers = states[kept], answers[kept]
 

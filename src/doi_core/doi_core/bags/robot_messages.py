@@ -18,7 +18,7 @@ _WORDED = (EVENT, MOTORS, STATUS, LOG, DIAGNOSTICS)
 _SHARED = (LOG, DIAGNOSTICS)  # by all robots
 
 
-class Tables:
+class RobotMessages:
     """The messages of one robot in a bag. `warnings` says what was wrong with the bag."""
 
     def __init__(self, path: Path, namespace: str | None) -> None:
