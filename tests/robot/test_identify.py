@@ -1,4 +1,7 @@
+import re
 import shutil
+import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +13,7 @@ from doi_core.plants import load_plant
 from doi_core.simulation.mujoco_simulator import MujocoSimulator
 from doi_train.commands.identify import main
 from doi_train.identify import logs
+from doi_train.identify.fit import fit as real_fit
 from doi_train.identify.logs import read_log
 from mip_robot.control.lqr import RobotLqr
 from mip_robot.description.file import load_robot
@@ -98,16 +102,45 @@ def test_a_log_that_the_model_cannot_explain_gives_no_file(rows, spoil):
     assert not Path("robot-identified.yaml").exists()
 
 
+def test_a_fit_that_ends_on_a_bound_gives_no_file(rows, capsys):
+    text = Path("robot.yaml").read_text(encoding="utf-8")
+    Path("robot.yaml").write_text(re.sub(r"com_height: .*", "com_height: 10 mm", text))
+    assert main(["robot.yaml", str(save(rows[:1500]))]) == 1
+    assert "a bound of its search: body.com_height" in capsys.readouterr().out
+    assert not Path("robot-identified.yaml").exists()
+
+
+def test_what_is_judged_is_the_file_and_not_the_fit(rows, monkeypatch, capsys):
+    """The fit is sound, and one of the values that go into the file is not."""
+
+    def spoilt(*arguments):
+        found = real_fit(*arguments)
+        torque = replace(found.estimates[0], value=2 * found.estimates[0].value, determined=True)
+        return replace(found, estimates=(torque, *found.estimates[1:]))
+
+    monkeypatch.setattr("doi_train.identify.fit.fit", spoilt)
+    assert main(["robot.yaml", str(save(rows[:1500]))]) == 1
+    assert "worse than the robot file does" in capsys.readouterr().out
+    assert not Path("robot-identified.yaml").exists()
+
+
+def test_a_namespace_is_refused_for_a_csv_file(rows):
+    with pytest.raises(InputError, match="--namespace"):
+        main(["robot.yaml", str(save(rows[:9])), "--namespace", "one"])
+
+
 def test_a_robot_that_never_moved_gives_no_file(rows):
     assert main(["robot.yaml", str(save(rows[:1200] * [1, 0, 0, 0, 0, 0, 0]))]) == 1
 
 
-def test_nothing_is_overwritten_unasked(rows):
+def test_nothing_is_overwritten_unasked_and_the_result_needs_no_plot(rows, monkeypatch, capsys):
     arguments = ["robot.yaml", str(save(rows[:1500])), "--out", "robot.yaml"]
     with pytest.raises(InputError, match="--overwrite"):
         main(arguments)
     assert Path("robot.yaml").read_bytes() == ROBOT.read_bytes()
+    monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
     assert main([*arguments, "--overwrite"]) == 0
+    assert "robot.png could not be drawn" in capsys.readouterr().out
     assert load_robot("robot.yaml").body.com_height.value > 0.21
 
 

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from doi_core.errors import InputError
 
-_LEAST_EXPLAINED = 0.5  # of the held-out variance of the tilt rate and of the speed
+_ADVICE = """\
+Check the robot file's masses and lengths. Check that the log is this robot's, that it moved freely
+on a level floor (policy:=lqr excitation:=1), and that positive commands drive it forwards."""
 
 
 def main(argv: Sequence[str]) -> int:
@@ -36,12 +38,13 @@ def _path(text: str) -> Path:
 
 
 def _identify(robot: str, log_path: Path, namespace: str | None, target: Path) -> int:
+    from doi_core.files import replacing
     from doi_train.identify import report
     from doi_train.identify.fit import ROUNDS, fit
     from doi_train.identify.logs import read_log
     from doi_train.identify.predictor import Predictor
-    from doi_train.identify.robot_file import write_robot
-    from doi_train.identify.validation import forecast, split
+    from doi_train.identify.robot_file import identified, nominal_values
+    from doi_train.identify.validation import forecast, objections, split
     from doi_train.progress import progress_bar
     from mip_robot.description.file import EXAMPLE, SHIPPED
     from mip_robot.plant import robot_plant
@@ -55,22 +58,34 @@ def _identify(robot: str, log_path: Path, namespace: str | None, target: Path) -
         predictor = Predictor(plant)
         found = fit(plant, predictor, fitted, progress)
 
-    before, after = (
-        forecast(predictor, held_out, parameters, found.noises)
-        for parameters in (plant.nominal_parameters()[0], found.parameters)
+    # What is judged is the file as it will be read: the fit holds values that it does not get.
+    doubts = report.doubts(found)
+    text = (
+        b""
+        if doubts
+        else identified(EXAMPLE if robot in SHIPPED else _path(robot), found.estimates)
     )
-    plot = target.with_suffix(".png")
-    report.plot_forecasts(plot, held_out, before, after)
-    if not min(after.explained[1:3]) >= _LEAST_EXPLAINED:
+    before = forecast(predictor, held_out, plant.nominal_parameters()[0], found.noises)
+    after = forecast(predictor, held_out, nominal_values(text), found.noises) if text else None
+    if after and not (doubts := objections(before, after)):
+        with replacing(target) as file:
+            file.write(text)
+        report.estimates(plant, found).show()
+    if after:
         report.forecasts(held_out, before, after).show()
+    plot = target.with_suffix(".png")
+    try:
+        report.plot_forecasts(plot, held_out, before, after)
+        print(f"Drew {plot}.")
+    except Exception as error:  # the result stands, whatever keeps matplotlib from drawing it
+        print(f"Warning: {plot} could not be drawn: {error}")
+    if doubts:
         print(
-            f"The model does not explain this log, so no robot file is written. See {plot}.\n"
-            "Check that it is this robot's, that the robot moved freely on a level floor"
-            " (policy:=lqr excitation:=1), and that positive commands drive it forwards."
+            "The model does not explain this log, so no robot file is written.",
+            *doubts,
+            _ADVICE,
+            sep="\n",
         )
         return 1
-    report.estimates(plant, found).show()
-    report.forecasts(held_out, before, after).show()
-    write_robot(EXAMPLE if robot in SHIPPED else _path(robot), target, found.estimates)
-    print(f"Wrote {target} and {plot}. Next: doi train {target}")
+    print(f"Wrote {target}. Next: doi train {target}")
     return 0

@@ -19,18 +19,22 @@ _TAILS = 4  # degrees of freedom of the Student distribution that the noise is f
 _STEP, _NOISE_STEP = 1e-4, 0.01  # of finite differences, in scaled values and in log noise
 _LEAST_SIZE = 0.3  # of the file's value, so that a friction of nearly zero can be determined
 _LAGS = 0.002, 0.007, 0.014, 0.03  # [s] to start from
+_NEAR_BOUND = 0.02  # a value within this share of a bound is taken to lie on it
+_NOTICEABLE = 0.02  # the share by which the loss must grow for a value to matter
 _LOST = 1e3  # stands for the error of a model that has blown up
 _DELAY, _LAG = ([u.name for u in UNKNOWNS].index(name) for name in ("delay", "motor_lag"))
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """`value` ± `width`, in SI units."""
+    """`value` ± `width`, in SI units. It is `stranded` if the log pulls it to a bound of the
+    search, and so asks for a value that this robot cannot have."""
 
     unknown: Unknown
     value: float
     width: float
     determined: bool
+    stranded: bool
 
 
 @dataclass(frozen=True)
@@ -138,16 +142,29 @@ class _Search:
     def estimates(self) -> tuple[Estimate, ...]:
         residuals, jacobian = self._linearise(self.values, np.ones_like(self._free))
         widths = half_widths(residuals, jacobian, _OUTLIER, self._free, self._ranges)
+        # Zero is no bound of the search: a robot may well have no lag or no dead band.
+        lowest = np.where(self._low == 0, -np.inf, self._low + _NEAR_BOUND * np.abs(self._low))
+        on_bound = (self.values <= lowest) | (self.values >= (1 - _NEAR_BOUND) * self._high)
         estimates = []
-        for unknown, value, width, scale in zip(
-            UNKNOWNS, self.values, widths, self._scales, strict=False
-        ):
-            size = scale * max(value, _LEAST_SIZE) if unknown.relative else 1.0
-            width = math.hypot(width * scale, unknown.floor * size)
+        for k, unknown in enumerate(UNKNOWNS):
+            scale, value = self._scales[k], self._scales[k] * self.values[k]
+            size = max(value, scale * _LEAST_SIZE) if unknown.relative else 1.0
+            width = math.hypot(widths[k] * scale, unknown.floor * size)
+            determined = width <= unknown.useful * size and not on_bound[k]
             estimates.append(
-                Estimate(unknown, value * scale, width, width <= unknown.useful * size)
+                Estimate(unknown, value, width, determined, on_bound[k] and self._matters(k))
             )
         return tuple(estimates)
+
+    def _matters(self, k: int) -> bool:
+        """Whether the log fits worse with the file's value for this unknown.
+
+        One that the log says nothing of, as the yaw inertia without turns, may drift anywhere.
+        """
+        both = np.tile(self.values, (2, 1))
+        both[1, k] = self._row[self._columns[k]] / self._scales[k]
+        fitted, restored = np.log1p((self._residuals(both) / _OUTLIER) ** 2).sum(axis=1)
+        return restored > (1 + _NOTICEABLE) * fitted
 
     def _refilter(self) -> None:
         row = self.rows(self.values[None])[0]

@@ -47,6 +47,8 @@ class Log:
 def read_log(path: Path, namespace: str | None = None) -> tuple[Log, list[str]]:
     """The log, and warnings about it."""
     if path.suffix.lower() in (".csv", ".tsv", ".txt"):
+        if namespace is not None:
+            raise InputError(f"--namespace chooses a robot in a bag, and {path} is a CSV file.")
         needed = {"time": "s", **CHANNELS, "left": "", "right": ""}
         columns = read_columns(path, needed, {"armed": ""}, _MOST_ROWS, gaps=[*needed, "armed"])
         timed = np.isfinite(columns["time"])

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from doi_core.plant import Plant
 from doi_core.report import Table, save_png
@@ -39,6 +38,16 @@ def estimates(plant: Plant, found: Fit) -> Table:
     return Table("Estimates", header, rows, "\n".join([*notes, _NEVER_DETERMINED]))
 
 
+def doubts(found: Fit) -> list[str]:
+    """A sentence for each estimate that is stranded. The others have made up for it."""
+    return [
+        f"The fit ends on a bound of its search: {estimate.unknown.key} at"
+        f" {written(estimate.value, estimate.width, estimate.unknown.unit)}."
+        for estimate in found.estimates
+        if estimate.stranded and estimate.unknown.key
+    ]
+
+
 def forecasts(held_out: Log, before: Forecast, after: Forecast) -> Table:
     rows = []
     for k, (name, unit) in enumerate(CHANNELS.items()):
@@ -48,10 +57,12 @@ def forecasts(held_out: Log, before: Forecast, after: Forecast) -> Table:
         f"Error over {BLIND_STEPS * DT:g} s without measurements,"
         f" on the last {len(held_out) * DT:.0f} s, which the fit has not seen"
     )
-    return Table(title, ["", "robot file", "fitted", "variance explained"], rows)
+    return Table(title, ["", "robot file", "result", "variance explained"], rows)
 
 
-def plot_forecasts(path: Path, held_out: Log, before: Forecast, after: Forecast) -> None:
+def plot_forecasts(path: Path, held_out: Log, before: Forecast, after: Forecast | None) -> None:
+    from matplotlib.figure import Figure
+
     figure = Figure(figsize=(11, 8), layout="constrained")
     axes = figure.subplots(len(CHANNELS), sharex=True)
     shown = slice(_PLOTTED_STEPS)
@@ -60,7 +71,8 @@ def plot_forecasts(path: Path, held_out: Log, before: Forecast, after: Forecast)
         ax.plot(times, held_out.measured[shown, k], color="0.65", linewidth=2.5, label="measured")
         ax.set(ylim=ax.get_ylim(), ylabel=f"{name} [{unit}]")
         ax.plot(times, before.predicted[shown, k], "C1--", linewidth=1, label="robot file")
-        ax.plot(times, after.predicted[shown, k], "C0", linewidth=1.3, label="fitted")
+        if after:
+            ax.plot(times, after.predicted[shown, k], "C0", linewidth=1.3, label="result")
     axes[-1].set_xlabel("time [s]")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     figure.suptitle(f"Held-out data: forecasts of {BLIND_STEPS * DT:g} s from the commands alone")

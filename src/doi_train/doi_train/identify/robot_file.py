@@ -6,12 +6,14 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 from ruamel.yaml import YAML, CommentedMap
 
 from doi_core.errors import InputError
-from doi_core.files import replacing
+from doi_core.variables import nominal
 from doi_train.identify.fit import Estimate
 from mip_robot.description.file import MAX_DELAY, load_robot
+from mip_robot.model.parameters import robot_parameters
 
 _SHOWN_AS = {"s": ("ms", 1000), "m": ("mm", 1000)}
 
@@ -29,7 +31,8 @@ def written(value: float, width: float, unit: str) -> str:
     return f"{round(value, places) + 0.0:.{places}f} ± {width:.{places}f} {unit}".rstrip()
 
 
-def write_robot(source: Path, target: Path, estimates: Iterable[Estimate]) -> None:
+def identified(source: Path, estimates: Iterable[Estimate]) -> bytes:
+    """The text of the robot file `source`, with the estimates that are determined."""
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 4096
     document = yaml.load(source.read_bytes())
@@ -43,9 +46,7 @@ def write_robot(source: Path, target: Path, estimates: Iterable[Estimate]) -> No
                 section.insert(max(0, len(section) - 1), key, _entry(estimate))
     text = io.BytesIO()
     yaml.dump(document, text)
-    _check(text.getvalue())
-    with replacing(target) as file:
-        file.write(text.getvalue())
+    return text.getvalue()
 
 
 def _entry(estimate: Estimate) -> str:
@@ -57,12 +58,13 @@ def _entry(estimate: Estimate) -> str:
     return written(value, width, estimate.unknown.unit)
 
 
-def _check(text: bytes) -> None:
+def nominal_values(text: bytes) -> np.ndarray:
+    """The plant's parameters as whoever reads this robot file gets them."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "robot.yaml"
         path.write_bytes(text)
         try:
-            load_robot(path)
+            return nominal(robot_parameters(load_robot(path)), 1)[0]
         except InputError as error:
             reason = str(error).replace(str(path), "The result")
             raise InputError(f"{reason}\nCheck the masses and lengths in the robot file.") from None

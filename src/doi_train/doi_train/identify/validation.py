@@ -4,12 +4,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from doi_train.identify.logs import Log
+from doi_train.identify.logs import CHANNELS, Log
 from doi_train.identify.predictor import Predictor
 
 HELD_OUT = 0.25
 BLIND_STEPS = 20
 _PERIOD = 50
+_MUST_BE_EXPLAINED, _LEAST_EXPLAINED = ("tilt_rate", "speed"), 0.5  # of the variance
+_NEGLIGIBLE = 0.001  # of the variance
+_LUCK = 0.05  # the share by which two equally good files can differ in an error
 _STILL = 1e-8  # a variance of which nothing counts as explained
 
 
@@ -18,6 +21,19 @@ class Forecast:
     predicted: np.ndarray  # (steps, channels), NaN where the model was shown the measurements
     errors: np.ndarray  # (channels,) root mean square
     explained: np.ndarray  # (channels,) the share of the variance
+
+
+def objections(before: Forecast, after: Forecast) -> list[str]:
+    """Why a robot file that forecasts as `after` does should not replace the one of `before`."""
+    as_good = after.errors <= (1 + _LUCK) * before.errors
+    as_good |= after.explained >= before.explained - _NEGLIGIBLE
+    reasons = []
+    for k, name in enumerate(CHANNELS):
+        if name in _MUST_BE_EXPLAINED and not after.explained[k] >= _LEAST_EXPLAINED:
+            reasons.append(f"The result explains less than half of the variance of {name}.")
+        elif not as_good[k]:
+            reasons.append(f"The result forecasts {name} worse than the robot file does.")
+    return reasons
 
 
 def split(log: Log) -> tuple[Log, Log]:
