@@ -32,7 +32,9 @@ def main() -> None:
             page.get_by_role("heading", name=heading).evaluate("title => title.scrollIntoView()")
             screen = Image.open(io.BytesIO(page.screenshot()))
             picture.paste(screen, (GAP + index * (WIDTH + GAP), GAP))
-    picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(HERE / "bag-report.png", optimize=True)
+    picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=1).save(
+        HERE / "bag-report.png", optimize=True
+    )
 
 
 if __name__ == "__main__":

@@ -19,13 +19,14 @@ def test_compare_reports_every_method_and_its_policies_can_be_evaluated(
 ):
     monkeypatch.chdir(tmp_path)
     assert main(["compare", "double-pendulum", "--quick", "--out", str(tmp_path)]) == 0
-    summary = capsys.readouterr().out.split("\n\n")[0].splitlines()
+    summary = capsys.readouterr().out.split("\n\n")[1].splitlines()
     rows = dict(line.split("  ", 1) for line in summary[2:7])
     assert [*rows] == ["open loop", "pointwise Riccati", "time-varying LQR", "PILCO", "DOI"]
     assert rows["open loop"].split()[0] == "0.0%"
     assert rows["time-varying LQR"].split()[0] == "100.0%"
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert all(word in page for word in ("sensor noise", "parameter error", "delay", "pushes"))
+    assert "With rods up to 10% off: time-varying LQR" in page
 
     policy = ["--policy", str(tmp_path / "time-varying-lqr.onnx")]
     options = ["--count", "4", "--no-optimum", "--out", str(tmp_path)]

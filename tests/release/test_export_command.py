@@ -88,8 +88,8 @@ def test_a_file_of_the_user_is_not_overwritten(capsys):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["mip", "--policy", "mip-thesis"], "does not fit the robot"),
-        ([ROOT / "examples/robots/large.yaml", "--policy", "mip"], "does not fit the robot"),
+        (["mip", "--policy", "mip-thesis"], "does not fit"),
+        ([ROOT / "examples/robots/large.yaml", "--policy", "mip"], "does not fit"),
         ([ROOT / "examples/robots/large.yaml"], "Run `doi train` first"),
         (["double-pendulum", "--policy", "mip"], "is for 'mip'"),
         (["--policy", "lqr"], "no policy file"),

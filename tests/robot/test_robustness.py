@@ -1,6 +1,7 @@
 """On a plant whose limits can be worked out by hand: dx/dt = growth x + gain u."""
 
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from doi_core.plants import load_plant
 from doi_core.simulation.mujoco_simulator import MujocoSimulator
 from doi_core.simulation.simulator import Simulator
 from doi_core.variables import Command, Parameter, State
+from doi_train import api
+from doi_train.cli import main
 from doi_train.robustness import report_robustness
 from doi_train.robustness.trials import Trials
 from mip_robot.control.lqr import RobotLqr
@@ -24,7 +27,7 @@ PLANT = Plant(
     commands=(Command("u", "", -50, 50),),
     parameters=(Parameter.around("growth", "1/s", 1.0, 0.2), Parameter.around("gain", "", 1.0)),
     dynamics=lambda x, u, p: [p.growth * x.x + p.gain * u.u],
-    cost=lambda x, u, k: 1 + x.x**2,
+    cost=lambda x, u, k: 1 + x.x**2 + 0.2 * u.u**2,
     starts=lambda rng, n: rng.uniform(0.5, 1, (n, 1)),
     failed=lambda x: x.x**2 > 100,
     arrived=lambda x: x.x**2 < 0.01**2,
@@ -66,6 +69,38 @@ def test_a_no_go_gives_its_reason(gain, reason, tmp_path, capsys):
     verdict = capsys.readouterr().out.splitlines()[-1]
     assert verdict.startswith("NO-GO")
     assert reason in verdict
+
+
+def test_the_command_honours_its_options(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("doi_core.plants.load_plant", lambda source: PLANT)
+    monkeypatch.setattr("doi_train.api.train", partial(api.train, quick=True))
+    command = ["evaluate", "unstable", "--policy", "lqr", "--robustness", "--out", "o"]
+    assert main([*command, "--json", "--seed", "3", "--set", "growth=0.9:9"]) == 1
+    found = json.loads(capsys.readouterr().out)
+    assert found == json.loads((tmp_path / "o/robustness.json").read_text())
+    assert (found["seed"], list(found["controllers"])) == (3, ["policy", "LQR", "cloning"])
+    assert "range of growth" in found["controllers"]["policy"]["objections"][-1]
+    assert main(command) == 0
+    assert capsys.readouterr().out.endswith("\nGO.\n")
+    assert main([*command, "--physics", "mujoco"]) == 2
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--cases c.csv",
+        "--count 200",
+        "--training-starts",
+        "--seconds 9",
+        "--all-optima",
+        "--scheduler s",
+    ],
+)
+def test_the_command_refuses_the_options_that_it_would_ignore(option, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["evaluate", "--robustness", *option.split()])
+    assert f"takes no {option.split()[0]}" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("simulator", [Simulator, MujocoSimulator])

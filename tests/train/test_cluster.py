@@ -36,7 +36,7 @@ def test_a_comparison_is_equal(cluster, capsys, tmp_path):
     tables = []
     for extra in (["--scheduler", cluster.scheduler_address], []):
         assert main([*command, "--out", str(tmp_path), *extra]) == 0
-        tables.append(capsys.readouterr().out.partition("\nTime")[0])
+        tables.append(capsys.readouterr().out.partition("\nTime")[0].partition("\nCost")[2])
     assert "\ncrane " in tables[0]
     assert tables[0] == tables[1]
 

@@ -1,6 +1,6 @@
 """Cases: a start, parameters and knobs for each run, drawn at random or read from a CSV file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,8 @@ from doi_core.variables import nominal, sample, with_values
 
 MAX_CASES = 1_000_000
 _WRONG_UNIT = 30  # times the end of its range, beyond which a parameter is taken for a slip
+
+Ranges = Mapping[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,14 @@ class Cases:
         both = with_values(plant.parameters + trained, both, values)
         parameters, knobs = np.hsplit(both, [len(plant.parameters)])
         return replace(self, parameters=parameters, knobs=knobs)
+
+    def redrawn(self, plant: Plant, rng: np.random.Generator, ranges: Ranges) -> "Cases":
+        """With some parameters and knobs drawn anew, each from its range (low, high)."""
+        for ends in (0, 1):  # the ends must be valid, whatever is drawn between them
+            self[:1].with_values(plant, {name: span[ends] for name, span in ranges.items()})
+        return self.with_values(
+            plant, {n: rng.uniform(*span, len(self)) for n, span in ranges.items()}
+        )
 
 
 def read_cases(plant: Plant, path: Path) -> Cases:

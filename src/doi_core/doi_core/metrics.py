@@ -61,5 +61,17 @@ def goal_offsets(plant: Plant, states: np.ndarray) -> np.ndarray:
     return np.where(_angles(plant), (states + np.pi) % (2 * np.pi) - np.pi, states)
 
 
+def pose_columns(plant: Plant) -> tuple[list[int], list[int]]:
+    """Where among the states the plant's position is, and where its heading.
+
+    They are the parts of `plant.pose`. A position has one unit, or a distance would mean nothing.
+    """
+    names = [state.name for state in plant.states]
+    pose = {column: plant.states[column] for column in map(names.index, plant.pose)}
+    heading = [column for column, state in pose.items() if state.angle or state.unit == "rad"]
+    position = [column for column in pose if column not in heading]
+    return position if len({pose[column].unit for column in position}) == 1 else [], heading
+
+
 def _angles(plant: Plant) -> list[bool]:
     return [state.angle for state in plant.states]

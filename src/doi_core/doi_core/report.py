@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from importlib import resources
 from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import jinja2
 import rich.table
@@ -64,9 +64,10 @@ class Table(Section):
 
     @property
     def fits_a_phone(self) -> bool:
-        """Whether the columns fit side by side, with only the header's lines broken."""
-        columns = zip(self.header, *self.rows, strict=False)
-        widths = [max(map(len, [*name.split(), *cells]), default=0) for name, *cells in columns]
+        """Whether the columns fit side by side, if only the names of rows and columns wrap."""
+        names, *columns = zip(self.header, *self.rows, strict=False)
+        parts = [" ".join(names).split(), *([*name.split(), *cells] for name, *cells in columns)]
+        widths = [max(map(len, column), default=0) for column in parts]
         return sum(widths) + _CELL_MARGIN * len(widths) <= _PHONE_CHARACTERS
 
     @property
@@ -109,6 +110,21 @@ def panel(height: float = 2.6, **settings: Any) -> tuple["Figure", "Axes"]:
     axes = figure.add_subplot(**settings)
     axes.grid(alpha=0.3)
     return figure, axes
+
+
+def fit_scale(axes: "Axes", side: Literal["x", "y"]) -> None:
+    """Once all is drawn, make an axis logarithmic if it spans decades. It keeps several ticks."""
+    from matplotlib.ticker import LogLocator, NullLocator
+
+    axis = axes.xaxis if side == "x" else axes.yaxis
+    low, high = axis.get_data_interval()
+    if 0 < 10 * low < high:
+        axes.set(**{f"{side}scale": "log"})
+        steps = (1,) if high > 1000 * low else (1, 3)
+        axis.set(major_locator=LogLocator(subs=steps), minor_locator=NullLocator())
+        axis.set_major_formatter("{x:g}")
+    else:
+        axes.locator_params(side, nbins=4, min_n_ticks=3)
 
 
 def number(value: float, spec: str) -> str:

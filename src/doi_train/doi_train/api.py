@@ -11,6 +11,7 @@ from doi_core.errors import InputError
 from doi_core.plant import Plant
 from doi_core.plants import load_plant
 from doi_core.policy import Policy
+from doi_train.evaluation.misfits import warn_of_misfits
 from doi_train.evaluation.runs import run_cases, summarise
 from doi_train.policies import policy_for
 from doi_train.training.methods import default_folder
@@ -58,6 +59,7 @@ def evaluate(
     if isinstance(policy, str | Path | Policy):
         policy = policy_for(plant, policy)
     cases = Cases.validation(plant, np.random.default_rng([seed, *b"evaluate"]), count)
+    warn_of_misfits(plant, policy, cases)
     return summarise(plant, run_cases(plant, policy, cases, seed=seed), None)
 
 

@@ -129,7 +129,7 @@ def double_pendulum() -> Plant:
         hardening={"noise": (0.0, 0.02), "delay": (0.0, 0.03), "push": (0.0, 0.3)},
         presets={"pilco": pilco, "swing-up": {"alpha": 1.0, "beta": 1000.0}},
         labels={
-            "arrived": f"both rods within {UPRIGHT} rad of upright",
+            "arrived": f"with both rods within {UPRIGHT} rad of upright",
             "mass1": "inner mass",
             "mass2": "outer mass",
             "length1": "inner rod's length",

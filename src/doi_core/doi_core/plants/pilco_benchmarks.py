@@ -100,7 +100,7 @@ def _plant(
         arrived=_upright,
         sketch=_sketch,
         presets={"pilco": {"width": width, "distance": tip_distance(lengths), **pilco}},
-        labels={"arrived": f"each rod within {UPRIGHT} rad of upright"},
+        labels={"arrived": f"with each rod within {UPRIGHT} rad of upright"},
         imperfections=Imperfections(
             0, lambda x, z, u, p, noise, integrate: (integrate(u), z), noisy, lambda p: 0.0
         ),

@@ -47,11 +47,13 @@ def _policy(plant: str | None, source: str | None) -> tuple[str, "Policy"]:
 
     from doi_core.plants import load_plant
     from doi_train.policies import chosen_policy
-    from mip_robot.control.fit import check_fit
-    from mip_robot.description.file import SHIPPED
 
     loaded = load_plant(plant)
     policy = chosen_policy(loaded, plant, source)
-    if plant in SHIPPED or Path(plant).suffix.lower() in (".yaml", ".yml"):
-        check_fit(policy, plant)  # it will drive motors, so the rule of `mip up` holds
+    if misfits := loaded.misfits(policy.info.parameters, loaded.parameters):  # it will drive motors
+        lines = "\n  ".join(misfits)
+        raise InputError(
+            f"The policy was trained for '{policy.info.plant}' and does not fit '{loaded.name}':\n"
+            f"  {lines}\nTrain one with `doi train {plant}`, or give --policy without a plant."
+        )
     return loaded.name, policy

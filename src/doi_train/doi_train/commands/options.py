@@ -48,13 +48,13 @@ def positive(most: float) -> Callable[[str], float]:
     return parse
 
 
-def assignment(text: str) -> tuple[str, float, float]:
+def assignment(text: str) -> tuple[str, tuple[float, float]]:
     """NAME=VALUE or NAME=LOW:HIGH, as a name and a range."""
     name, _, value = text.partition("=")
     ends = [_number(end) for end in value.split(":", 1)]
     if not -math.inf < ends[0] <= ends[-1] < math.inf:
         raise argparse.ArgumentTypeError(f"'{text}' is neither NAME=VALUE nor NAME=LOW:HIGH")
-    return name, ends[0], ends[-1]
+    return name, (ends[0], ends[-1])
 
 
 def _number(text: str) -> float:

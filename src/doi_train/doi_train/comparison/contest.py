@@ -12,6 +12,7 @@ from doi_core.plant import Plant
 from doi_core.policy import Policy
 from doi_core.simulation.closed_loop import Runs, act, run_closed_loop
 from doi_train.comparison.entrants import Entrant
+from doi_train.comparison.statistics import Estimate, ratio_interval
 from doi_train.evaluation.optimum import cost_floor, optimal_costs
 from doi_train.evaluation.runs import run_cases
 from doi_train.progress import progress_bar
@@ -56,10 +57,15 @@ class Contest:
             )
         return Result(entrant, runs, self._step_seconds(entrant))
 
-    def above_floor(self, costs: np.ndarray, among: np.ndarray | bool = True) -> list[np.ndarray]:
+    def above_floor(self, costs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """These costs and the optimal ones, less the floor, where the optimum is known."""
-        known = np.isfinite(self.best) & among
-        return [costs[known] - self.floor, self.best[known] - self.floor]
+        known = np.isfinite(self.best)
+        return costs[known] - self.floor, self.best[known] - self.floor
+
+    def over_optimum(self, costs: np.ndarray) -> Estimate:
+        """By what share these costs exceed the optimal ones, both above the floor."""
+        costs, best = self.above_floor(costs)
+        return ratio_interval(costs - best, best)
 
     def _step_seconds(self, entrant: Entrant) -> np.ndarray:
         """The time of each step of one run, whose states are replayed."""

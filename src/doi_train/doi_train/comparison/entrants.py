@@ -22,6 +22,24 @@ from doi_train.training.settings import Settings
 
 T = TypeVar("T")
 _SHARED_STAGES = "solve-*.npz", "fit-*.npz", "tune-*.npz", "check-*.npz", "doi.npz"
+_NAMES = {
+    "oracle": "Oracle",
+    "doi": "DOI",
+    "unrefined": "Unrefined DOI",
+    "cloning": "Cloning",
+    "dagger": "DAgger",
+    "dart": "DART",
+    "epopt": "EPOpt",
+    "es": "ES",
+    "cma-es": "CMA-ES",
+    "lqr": "LQR",
+    "mpc": "MPC",
+}
+_MEANINGS = METHODS | {
+    "oracle": "DOI's teacher, which is told the parameters and runs without delay or noise",
+    "lqr": "linear feedback, designed for the nominal plant",
+    "mpc": "model predictive control, which plans anew at each step on the nominal plant",
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +50,12 @@ class Entrant:
     controller: Controller
     records: list[Record] = field(default_factory=list)
     experience: float | None = None
+    meaning: str = ""
+
+    @classmethod
+    def of(cls, method: str, controller: Controller, records: list[Record]) -> "Entrant":
+        meaning = f"{_MEANINGS[method][0].upper()}{_MEANINGS[method][1:]}."
+        return cls(_NAMES.get(method, method), controller, records, meaning=meaning)
 
     @property
     def is_oracle(self) -> bool:
@@ -82,21 +106,22 @@ class Trainings:
 
     def entrants(self, methods: list[str]) -> tuple[list[Entrant], list[str]]:
         """Those that exist for this plant, and why the others do not."""
-        entrants, absent, donor = [], [], None
+        entrants, absent = [], []
+        taught = [name for name in METHODS if name in methods and name in TAUGHT]
         for method in (name for name in METHODS if name in methods):
             folder = self.folder(method)
-            if method in TAUGHT and (donor := donor or folder) != folder:
-                _borrow(donor, folder)
+            if method in taught[1:]:
+                _borrow(self.folder(taught[0]), folder)
             policy, records = self.train(method)
             if method == "doi":
                 teaching = records[: [record.stage for record in records].index("doi")]
-                entrants.append(Entrant("oracle", Policy.load(folder / "oracle.onnx"), teaching))
-            entrants.append(Entrant(method, policy, records))
+                entrants.append(Entrant.of("oracle", Policy.load(folder / "oracle.onnx"), teaching))
+            entrants.append(Entrant.of(method, policy, records))
         for name, design in (("lqr", lqr_for), ("mpc", Mpc)):
             if name in methods:
                 try:
                     controller, record = timed(partial(design, self.plant))
-                    entrants.append(Entrant(name, controller, [record]))
+                    entrants.append(Entrant.of(name, controller, [record]))
                 except InputError as error:
                     absent.append(str(error))
         return entrants, absent

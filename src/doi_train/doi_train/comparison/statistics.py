@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from doi_core.report import number
+
 _RESAMPLES = 2000
 
 
@@ -16,8 +18,9 @@ class Estimate:
     high: float
 
     def __format__(self, spec: str) -> str:
-        interval = f" ({self.low:{spec}} to {self.high:{spec}})" * math.isfinite(self.low)
-        return f"{self.value:{spec}}{interval}"
+        if not math.isfinite(self.low + self.high):
+            return number(self.value, spec)
+        return f"{self.value:{spec}} ({self.low:{spec}} to {self.high:{spec}})"
 
 
 def ratio_interval(numerators: np.ndarray, denominators: np.ndarray) -> Estimate:

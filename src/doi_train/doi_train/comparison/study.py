@@ -3,10 +3,9 @@
 from dataclasses import replace
 from functools import partial
 
-from matplotlib.figure import Figure
-
 from doi_core.policy import Policy
-from doi_core.report import Picture, Section, Table
+from doi_core.report import Picture, Section, Table, fit_scale, panel
+from doi_train.comparison.charts import add_legend, style
 from doi_train.comparison.contest import Contest
 from doi_train.comparison.entrants import Trainings
 from doi_train.comparison.statistics import ratio_interval
@@ -32,10 +31,10 @@ def study(
         "plain": (Architecture.oracle(replace(plant, mirrors=())), partial(fit, spread=0.0)),
         "augmented": (Architecture.oracle(plant), partial(fit)),
     }
-    figure, rows = Figure((10, 4), layout="constrained"), []
-    panels = dict(zip(variants, figure.subplots(1, 2, sharey=True), strict=True))
+    new_panel = partial(panel, xlabel="updates of the fit", ylabel="cost ÷ optimum")
+    panels, rows = {variant: new_panel(title=variant) for variant in variants}, []
     inputs = plant.fingerprint + (guide.model.hex() if guide else "")
-    for count in sorted(set(counts)):
+    for index, count in enumerate(sorted(set(counts))):
         root = trainings.folder("study")
         with open_run(root / str(count), inputs, trainings.seed) as folder:
             trainer = Trainer(plant, folder, settings, trainings.executor)
@@ -48,10 +47,11 @@ def study(
                     costs = run_cases(plant.ideal, export(fitted.network), contest.cases).costs
                     ratios.append(ratio_interval(*contest.above_floor(costs)))
                 rows.append([f"{count}, {variant}", *(f"{ratio:.3f}" for ratio in ratios)])
-                panels[variant].plot(lengths, [r.value for r in ratios], "o-", label=str(count))
-    for variant, axes in panels.items():
-        axes.set(title=variant, xlabel="updates", ylabel="cost ÷ optimum", yscale="log")
-    axes.legend(title="trajectories")
+                look = style(index, f"{count:,} trajectories")
+                panels[variant][1].plot(lengths, [ratio.value for ratio in ratios], **look)
+    for figure, axes in panels.values():
+        fit_scale(axes, "y")
+        add_legend(figure, axes)
     note = (
         "The oracle's mean cost above the floor, over the optimum's, without refinement.\n"
         "Augmented labels add each trajectory's mirror images and the feedback around it."
@@ -59,5 +59,5 @@ def study(
     header = ["trajectories", *(f"{length} updates" for length in lengths)]
     return [
         Table("Cost against the number of trajectories", header, rows, note),
-        Picture("The same, drawn", figure),
+        Picture("The same, drawn", [figure for figure, _ in panels.values()]),
     ]

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from doi_core.metrics import pose_columns
 from doi_core.plant import Plant, Variables
 from doi_core.report import save_png
 from doi_core.simulation.closed_loop import Runs
@@ -14,8 +15,8 @@ def draw(plant: Plant, runs: Runs, parameters: np.ndarray, folder: Path) -> list
     """Time plots of the kept cases, their paths if the plant moves in a plane, and an animation of
     the first, whose `parameters` these are, if it has a sketch."""
     figures = {"time": _time_plots(plant, runs)}
-    if plant.pose[:2] == ("x", "y"):
-        figures["paths"] = _paths(plant, runs)
+    if len(position := pose_columns(plant)[0]) >= 2:
+        figures["paths"] = _paths(plant, runs, position[:2])
     paths = [folder / f"{name}.png" for name in figures]
     for figure, path in zip(figures.values(), paths, strict=True):
         save_png(figure, path)
@@ -43,12 +44,14 @@ def _time_plots(plant: Plant, runs: Runs) -> Figure:
     return figure
 
 
-def _paths(plant: Plant, runs: Runs) -> Figure:
-    names = [state.name for state in plant.states]
+def _paths(plant: Plant, runs: Runs, columns: list[int]) -> Figure:
+    across, up = (f"{plant.states[k].name} [{plant.states[k].unit}]" for k in columns)
     figure = Figure((6.5, 6.5))
-    axes = figure.add_subplot(xlabel="x [m]", ylabel="y [m]", aspect="equal")
+    axes = figure.add_subplot(aspect="equal")
+    axes.set_xlabel(across, parse_math=False)
+    axes.set_ylabel(up, parse_math=False)
     axes.set_title("From each start (dot) to the goal (star)")
-    for x, y in runs.states[..., [names.index("x"), names.index("y")]].swapaxes(1, 2):
+    for x, y in runs.states[..., columns].swapaxes(1, 2):
         axes.plot(x, y, marker="o", markevery=[0], linewidth=1)
     axes.plot(0, 0, "k*", markersize=12)
     axes.grid(alpha=0.3)

@@ -9,7 +9,7 @@ import numpy as np
 from doi_core.cases import Cases, read_cases
 from doi_core.controller import Controller
 from doi_core.errors import InputError
-from doi_core.metrics import arrivals, end_errors, goal_offsets, of_states
+from doi_core.metrics import arrivals, end_errors, goal_offsets, of_states, pose_columns
 from doi_core.plant import Plant
 from doi_core.simulation.closed_loop import Physics, Runs, run_closed_loop
 from doi_core.simulation.simulator import Simulator
@@ -18,7 +18,7 @@ from doi_train.jobs import run_jobs
 from doi_train.progress import Progress, silent
 
 _JOB_CASES, _JOBS_A_SEED = 500, 2**20
-_GRAZE = 0.01  # of its margin: a constraint passed by less counts as kept
+GRAZE = 0.01  # of its margin: a constraint passed by less counts as kept
 
 
 def run_cases(
@@ -84,10 +84,12 @@ def summarise(plant: Plant, runs: Runs, best_costs: np.ndarray | None) -> dict[s
     summary["arrived"] = arrived(plant, runs).mean()
     summary["falls"] = runs.failed.sum()
     if len(plant.margins):
-        summary["violating"] = (runs.violations > _GRAZE).mean()
+        summary["violating"] = (runs.violations > GRAZE).mean()
         summary["worst_violation"] = runs.violations.max()
-    if plant.pose == ("x", "y", "yaw"):
-        x, y, yaw = goal_offsets(plant, runs.ends)[:, :3].T
-        summary["distance_p95"] = np.quantile(np.hypot(x, y), 0.95)
-        summary["yaw_p95_degrees"] = np.degrees(np.quantile(np.abs(yaw), 0.95))
+    offsets, (position, heading) = goal_offsets(plant, runs.ends), pose_columns(plant)
+    if position:
+        summary["distance_p95"] = np.quantile(np.linalg.norm(offsets[:, position], axis=1), 0.95)
+    if position and heading:
+        turns = np.abs(offsets[:, heading]).max(axis=1)
+        summary["yaw_p95_degrees"] = np.degrees(np.quantile(turns, 0.95))
     return {name: np.asarray(value).item() for name, value in summary.items()}

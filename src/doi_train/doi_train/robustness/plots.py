@@ -9,9 +9,8 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import LogLocator, NullLocator
 
-from doi_core.report import save_png
+from doi_core.report import fit_scale, save_png
 from doi_train.robustness.sweeps import Ray
 
 _COLUMNS = 5
@@ -34,13 +33,8 @@ def plot_sweeps(path: Path, sweeps: Mapping[str, Sequence[Ray]], verdict: str) -
             if ray.failed:
                 at_top = ax.get_xaxis_transform()
                 ax.plot(values[-1], 0.94 - 0.08 * k, f"C{k}x", transform=at_top, mew=2)
-    for p, ax in panels.items():
-        if p.low > 0:
-            ax.set_xscale("log")
-            low, high = ax.get_xlim()
-            ticks = LogLocator(subs=(1,) if high > 100 * low else (1, 3))
-            ax.xaxis.set(major_locator=ticks, minor_locator=NullLocator())
-            ax.xaxis.set_major_formatter("{x:g}")
+    for ax in panels.values():
+        fit_scale(ax, "x")
 
     keys: list[Artist] = [
         Line2D([], [], color=f"C{k}", label=name) for k, name in enumerate(sweeps)

@@ -7,14 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.random import default_rng
 
-from doi_core.cases import Cases
+from doi_core.cases import Cases, Ranges
 from doi_core.controller import Controller
 from doi_core.files import replacing
+from doi_core.linear import integrable
 from doi_core.plant import Plant
 from doi_core.report import Table
 from doi_core.simulation.closed_loop import Physics
 from doi_core.simulation.simulator import Simulator
+from doi_core.variables import Parameter
 from doi_train.evaluation.runs import arrived
 from doi_train.progress import progress_bar
 from doi_train.robustness.plots import plot_sweeps
@@ -55,13 +58,25 @@ def report_robustness(
     physics: Physics = Simulator,
     seed: int = 0,
     runs: int | None = None,
+    ranges: Ranges | None = None,
+    as_json: bool = False,
 ) -> bool:
-    """Print the report, and write robustness.png and robustness.json. True means go."""
-    runs = runs or (_RUNS if physics is Simulator else _RUNS_ELSEWHERE)
-    plant = replace(plant, substeps=2 * plant.substeps)  # parameters out of range make it stiffer
-    folder.mkdir(parents=True, exist_ok=True)
-    swept = Cases.validation(plant, np.random.default_rng(seed), runs)
-    drawn = Cases.validation(plant, np.random.default_rng(seed + 1), runs * _DRAWS_PER_RUN)
+    """Print the report, and write robustness.png and robustness.json. True means go.
+
+    `ranges` replace those of some parameters, and set knobs.
+    """
+    runs, ranges = runs or (_RUNS if physics is Simulator else _RUNS_ELSEWHERE), ranges or {}
+    parameters = tuple(_within(p, *ranges.get(p.name, (p.low, p.high))) for p in plant.parameters)
+    original, plant = plant, replace(plant, parameters=parameters)
+    swept, drawn = (
+        Cases.validation(plant, rng, count).redrawn(plant, rng, ranges)
+        for rng, count in (
+            (default_rng(seed), runs),
+            (default_rng(seed + 1), runs * _DRAWS_PER_RUN),
+        )
+    )
+    # Parameters out of range make it stiffer.
+    plant = replace(plant, substeps=2 * integrable(original, drawn.parameters).substeps)
     results = {}
     for name, controller in {"policy": policy, **rivals}.items():
         trials = Trials(plant, controller, physics, seed)
@@ -72,15 +87,21 @@ def report_robustness(
     objections = results["policy"].objections
     verdict = f"NO-GO: {'; '.join(objections)}." if objections else "GO."
     plot, data = folder / "robustness.png", folder / "robustness.json"
-    plot_sweeps(plot, {name: result.rays for name, result in results.items()}, verdict)
-    summaries = {name: _summary(result) for name, result in results.items()}
     document = {"version": FORMAT_VERSION, "plant": plant.name, "seed": seed, "runs": runs}
+    document |= {"set": ranges, "controllers": {n: _summary(r) for n, r in results.items()}}
     with replacing(data) as file:
-        file.write(json.dumps(document | {"controllers": summaries}, indent=1).encode())
-
-    _table(plant, results, runs).show()
-    print(f"Wrote {plot} and {data}.\n\n{verdict}")
+        file.write((text := json.dumps(document, indent=1)).encode())
+    plot_sweeps(plot, {name: result.rays for name, result in results.items()}, verdict)
+    if as_json:
+        print(text)
+    else:
+        _table(plant, results, runs).show()
+        print(f"Wrote {plot} and {data}.\n\n{verdict}")
     return not objections
+
+
+def _within(parameter: Parameter, low: float, high: float) -> Parameter:
+    return replace(parameter, nominal=min(max(parameter.nominal, low), high), low=low, high=high)
 
 
 def _table(plant: Plant, results: Mapping[str, Examination], runs: int) -> Table:
