@@ -16,7 +16,8 @@ from doi_core.errors import InputError
 T = TypeVar("T")
 
 _NAMES = {getattr(ca, name): name[3:].lower() for name in dir(ca) if name.startswith("OP_")}
-_LIBM = "tan asin acos atan atan2 sinh cosh asinh acosh atanh log log1p expm1 pow hypot erf fmod"
+_OUR_OWN = "add sub mul exp tanh sin cos atan"
+_LIBM = "tan asin acos atan2 sinh cosh asinh acosh atanh log log1p expm1 pow hypot erf fmod"
 
 
 def function(inputs: Sequence[ca.SX], outputs: Sequence[Any]) -> ca.Function:
@@ -78,7 +79,7 @@ def _operations(v: Vectors) -> dict[str, Callable[..., ir.Value]]:
         return lambda *arguments: method(name, *arguments)
 
     return {
-        **{name: getattr(v, name) for name in ("add", "sub", "mul", "exp", "tanh", "sin", "cos")},
+        **{name: getattr(v, name) for name in _OUR_OWN.split()},
         **{name: bind(v.libm, name) for name in _LIBM.split()},
         **{name: bind(v.intrinsic, name) for name in ("sqrt", "fabs", "floor", "ceil", "copysign")},
         "fmin": bind(v.intrinsic, "minnum"),

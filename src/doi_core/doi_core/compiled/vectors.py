@@ -132,6 +132,21 @@ class Vectors:
     def cos(self, x: ir.Value) -> ir.Value:
         return self._wave(x, odd=0)
 
+    def atan(self, x: ir.Value) -> ir.Value:
+        """atan |x| = c + atan r, with c = 0, π/4 or π/2, so that |r| <= tan(π/8)."""
+        size, one = self.intrinsic("fabs", x), self.constant(1)
+
+        def by_range(small: ir.Value, medium: ir.Value, large: ir.Value) -> ir.Value:
+            lower = self.where(">", size, self.constant(math.tan(math.pi / 8)), medium, small)
+            return self.where(">", size, self.constant(math.tan(3 * math.pi / 8)), large, lower)
+
+        numerator = by_range(size, self.sub(size, one), self.constant(-1))
+        r = self.builder.fdiv(numerator, by_range(one, self.add(size, one), size))
+        series = [(-1) ** k / (2 * k + 1) for k in range(20 if self.double else 8)]
+        offset = by_range(*map(self.constant, (0, math.pi / 4, math.pi / 2)))
+        angle = self.fma(self._polynomial(self.mul(r, r), series), r, offset)
+        return self.intrinsic("copysign", angle, x)
+
     def _wave(self, x: ir.Value, odd: int) -> ir.Value:
         """f(x) = (-1)^n f(r), with |r| <= pi / 2."""
         n_bits, r = self._reduce(x, math.pi)
