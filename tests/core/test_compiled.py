@@ -14,29 +14,35 @@ from doi_core.compiled import (
     function,
     lane_zeros,
     to_lanes,
+    translate,
 )
 from doi_core.errors import InputError
 
 
 def every_operation():
+    """Each within its domain, for any a and b."""
     a, b = ca.SX.sym("a"), ca.SX.sym("b")
-    unary = [ca.sin, ca.cos, ca.exp, ca.tanh, ca.atan, ca.fabs, ca.floor, ca.ceil, ca.sign, ca.erf]
-    binary = [ca.fmin, ca.fmax, ca.atan2, ca.hypot, ca.copysign]
-    outputs = [f(a) for f in unary] + [f(a, b) for f in binary]
-    outputs += [
-        a + b,
-        a - b,
-        a * b,
-        a / b,
-        -a,
-        a**2,
-        1 / a,
-        ca.sqrt(a**2),
-        ca.log(a**2),
-        (a**2) ** b,
-    ]
-    outputs += [a < b, a <= b, ca.if_else(a > 0, a, b), ca.logic_and(a > 0, b > 0)]
-    return function([a, b], [ca.vertcat(*outputs, ca.logic_or(a > 0, b > 0))])
+    unit, positive, whole = b / (1 + ca.fabs(b)), a**2 + 1, ca.floor(b)
+    anywhere = [ca.sin, ca.cos, ca.exp, ca.tanh, ca.atan, ca.fabs, ca.floor, ca.ceil, ca.sign]
+    anywhere += [ca.erf, ca.sinh, ca.cosh, ca.asinh, ca.expm1]
+    outputs = [f(a) for f in anywhere] + [f(unit) for f in (ca.tan, ca.asin, ca.acos, ca.atanh)]
+    outputs += [f(positive + 1) for f in (ca.sqrt, ca.log, ca.log1p, ca.acosh)]
+    outputs += [f(a, b) for f in (ca.fmin, ca.fmax, ca.atan2, ca.hypot, ca.copysign, ca.fmod)]
+    outputs += [a + b, a - b, a * b, a / b, -a, a + a, 2 * b, 1 / a, positive**b, positive**0.3]
+    outputs += [a < b, whole <= 0, ca.eq(whole, 0), ca.ne(whole, 0), ca.logic_not(whole)]
+    outputs += [ca.logic_and(a > 0, whole), ca.logic_or(a > 0, whole), ca.if_else(a > 0, a, b)]
+    return function([a, b], [ca.vertcat(*outputs)])
+
+
+def test_the_list_of_operations_is_complete():
+    """The compiler names its operations when it refuses one. The next test must use them all."""
+    x, used = ca.SX.sym("x"), set()
+    with pytest.raises(InputError, match="'erfinv' cannot be compiled") as refusal:
+        compile_function(function([x], [ca.erfinv(x)]))
+    known = str(refusal.value).split("Use: ")[1].rstrip(".").split(", ")
+    noting = {name: lambda *_, name=name: used.add(name) for name in known}
+    translate(every_operation(), lambda i, k: None, lambda value: None, noting)
+    assert used == set(known)
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-13), (np.float32, 2e-5)])
@@ -50,11 +56,12 @@ def test_every_operation_matches_casadi(dtype, tolerance):
 
 def test_extreme_arguments_saturate_and_nan_stays_nan():
     x = ca.SX.sym("x")
-    kernel = compile_function(function([x], [ca.exp(x), ca.tanh(x), ca.sin(x)]))
-    exp, tanh, sin = evaluate(kernel, np.array([[-1e4], [1e4], [np.nan]]))
+    kernel = compile_function(function([x], [ca.exp(x), ca.tanh(x), ca.sin(x), ca.atan(x)]))
+    exp, tanh, sin, atan = evaluate(kernel, np.array([[-1e4], [1e4], [np.nan]]))
     np.testing.assert_allclose(exp[:, 0], [0, np.inf, np.nan], atol=1e-200)
     np.testing.assert_array_equal(tanh[:, 0], [-1, 1, np.nan])
     np.testing.assert_allclose(sin[:, 0], np.sin([-1e4, 1e4, np.nan]), atol=1e-11)
+    np.testing.assert_allclose(atan[:, 0], np.arctan([-1e4, 1e4, np.nan]), rtol=1e-15)
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)
@@ -80,9 +87,3 @@ def test_a_program_refuses_arrays_that_it_would_overrun():
     total, short = lane_zeros(8, 1), lane_zeros(8, 5, 1)
     with pytest.raises(ValueError, match="not float64"):
         Program([(running_sum(), [total, short, total, total])], 1, 6)
-
-
-def test_an_unknown_operation_is_named():
-    x = ca.SX.sym("x")
-    with pytest.raises(InputError, match="erfinv"):
-        compile_function(function([x], [ca.erfinv(x)]))

@@ -11,10 +11,7 @@ from pathlib import Path
 import numpy as np
 from llvmlite import ir
 
-from doi_core.compiled import Kernel, lane_count
-from doi_core.compiled.jit import host_features
-from doi_core.compiled.lanes import aligned_zeros
-from doi_core.compiled.vectors import INDEX, Vectors, loop
+from doi_core.compiled import INDEX, Kernel, Vectors, aligned_zeros, host_features, lane_count, loop
 
 LANES = lane_count(np.float32)
 _SOURCE = Path(__file__).read_text()

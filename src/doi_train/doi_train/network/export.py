@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-from doi_core.compiled.graph import translate
+from doi_core.compiled import translate
 from doi_core.plant import Plant
 from doi_core.policy import Policy, PolicyInfo
 from doi_train.network.model import Network
