@@ -73,7 +73,7 @@ def test_a_no_go_gives_its_reason(gain, reason, tmp_path, capsys):
 
 def test_the_command_honours_its_options(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("doi_core.plants.load_plant", lambda source: PLANT)
+    monkeypatch.setattr("doi_train.commands.run_evaluate.load_plant", lambda source: PLANT)
     monkeypatch.setattr("doi_train.api.train", partial(api.train, quick=True))
     command = ["evaluate", "unstable", "--policy", "lqr", "--robustness", "--out", "o"]
     assert main([*command, "--json", "--seed", "3", "--set", "growth=0.9:9"]) == 1

@@ -62,7 +62,7 @@ def test_falls_are_counted(evaluate):
 
 
 def test_a_large_count_solves_only_its_first_cases_unless_asked(evaluate, monkeypatch):
-    monkeypatch.setattr("doi_train.commands.evaluate._SOLVED_CASES", 4)
+    monkeypatch.setattr("doi_train.commands.run_evaluate.SOLVED_CASES", 4)
     some, every = (evaluate("crane", "--count", 6, *more) for more in ([], ["--all-optima"]))
     assert (some["cases_with_optimum"], every["cases_with_optimum"]) == (4, 6)
     assert some["mean_cost"] == every["mean_cost"]

@@ -15,7 +15,10 @@ from doi_core.variables import nominal, with_values
 def stage_costs(
     plant: Plant, states: np.ndarray, commands: np.ndarray, lam: ArrayLike = 0.0
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The cost of each row, split into what the state costs and what the command adds."""
+    """The cost of each row, split into what the state costs and what the command adds.
+
+    The rows need not follow each other, so the parameters are nominal and commands count as steady.
+    """
     x, u, _, k = plant.symbols()
     idle = plant.nominal_cost(x, 0, k)
     kernel = compile_function(function([x, u, k], [idle, plant.nominal_cost(x, u, k) - idle]))

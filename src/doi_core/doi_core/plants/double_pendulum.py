@@ -17,6 +17,7 @@ DT = 0.02  # [s]
 TRACK = 1.5  # [m] to each side
 UPRIGHT = 0.15  # [rad]
 HANGING = np.array([0, math.pi, math.pi, 0, 0, 0])
+ALPHA, BETA = 1.0, 1000.0  # the optimal swing-up's weights of the command and of its end state
 _QUEUE = 5  # past commands kept, which bounds the delay
 
 STATES = (
@@ -127,7 +128,7 @@ def double_pendulum() -> Plant:
         imperfections=Imperfections(_QUEUE, _advance, noisy, lambda p: p.delay),
         push=Push(),
         hardening={"noise": (0.0, 0.02), "delay": (0.0, 0.03), "push": (0.0, 0.3)},
-        presets={"pilco": pilco, "swing-up": {"alpha": 1.0, "beta": 1000.0}},
+        presets={"pilco": pilco, "swing-up": {"alpha": ALPHA, "beta": BETA}},
         labels={
             "arrived": f"with both rods within {UPRIGHT} rad of upright",
             "mass1": "inner mass",

@@ -4,6 +4,12 @@ import argparse
 import math
 from collections.abc import Callable
 
+from doi_train.training.methods import METHODS
+
+USUAL_CASES = 200
+SOLVED_CASES = 40  # they take as long as running and drawing 2,000
+ENTRANTS = [*METHODS, "lqr", "mpc"]
+
 
 def parser_for(command: str, description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog=f"doi {command}", description=description)

@@ -3,6 +3,7 @@
 from concurrent.futures import Executor
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +12,7 @@ from doi_core.controller import Controller
 from doi_core.errors import InputError
 from doi_core.metrics import arrivals, end_errors, goal_offsets, of_states, pose_columns
 from doi_core.plant import Plant
-from doi_core.simulation.closed_loop import Physics, Runs, run_closed_loop
-from doi_core.simulation.simulator import Simulator
+from doi_core.simulation.closed_loop import Runs, run_closed_loop
 from doi_train.evaluation.optimum import cost_floor
 from doi_train.jobs import run_jobs
 from doi_train.progress import Progress, silent
@@ -26,25 +26,19 @@ def run_cases(
     controller: Controller,
     cases: Cases,
     *,
-    steps: int | None = None,
     keep: int = 0,
     seed: int = 0,
-    physics: Physics = Simulator,
     executor: Executor | None = None,
     progress: Progress = silent,
+    **options: Any,
 ) -> Runs:
-    """Run each case for `steps`. Costs count the plant's own horizon, which is also the default.
-
-    The result does not depend on the executor.
-    """
+    """`run_closed_loop` with its `options`, in jobs. The result does not depend on the executor."""
     size = min(_JOB_CASES, -(-len(cases) // 2))
 
     def run(job: tuple[int, Cases]) -> Runs:
         index, chunk = job
         kept, noise = max(0, keep - index * size), seed * _JOBS_A_SEED + index
-        return run_closed_loop(
-            plant, controller, chunk, steps=steps, keep=kept, seed=noise, physics=physics
-        )
+        return run_closed_loop(plant, controller, chunk, keep=kept, seed=noise, **options)
 
     parts = []
     for part in run_jobs(run, list(enumerate(cases.chunks(size))), executor):

@@ -74,9 +74,8 @@ class _Learner:
 
     def run(self) -> None:
         part, settings = self._part, self._settings
-        for k, deviation in enumerate(
-            np.geomspace(*part.falling(*settings.deviations), part.count)
-        ):
+        deviations = np.geomspace(*part.falling(*settings.deviations), part.count)
+        for k, deviation in enumerate(deviations):
             warm = part.first + k >= settings.warm_up * part.total
             self._epoch(float(deviation), settings.worst_share if warm else 1.0)
             part.progress(1)
@@ -100,15 +99,13 @@ class _Learner:
             values = np.where(failed.reshape(n, steps), returns, values)
         excess = advantages(costs, values, settings.discount, settings.trace)
         batches = self._batches(np.repeat(finite, steps) & ~failed)
-        self._fit_critic(
-            inputs[torch.from_numpy(batches)], torch.from_numpy((values + excess).ravel()[batches])
-        )
+        targets = torch.from_numpy((values + excess).ravel()[batches])
+        self._fit_critic(inputs[torch.from_numpy(batches)], targets)
 
         totals = np.where(finite, costs.sum(axis=1), -np.inf)
         worst = finite & (totals >= np.sort(totals)[int((1 - share) * n)])
-        taken, before = (
-            torch.from_numpy(array.reshape(n * steps, -1)) for array in (run.outputs + noise, noise)
-        )
+        before = torch.from_numpy(noise.reshape(n * steps, -1))
+        taken = before + torch.from_numpy(run.outputs.reshape(n * steps, -1))
         for rows in self._batches(np.repeat(worst, steps) & ~failed):
             worse = torch.from_numpy(excess.ravel()[rows])
             worse = (worse - worse.mean()) / (worse.std() + 1e-8)

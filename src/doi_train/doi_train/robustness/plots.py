@@ -5,10 +5,8 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
 from doi_core.report import fit_scale, save_png
 from doi_train.robustness.sweeps import Ray
@@ -36,11 +34,9 @@ def plot_sweeps(path: Path, sweeps: Mapping[str, Sequence[Ray]], verdict: str) -
     for ax in panels.values():
         fit_scale(ax, "x")
 
-    keys: list[Artist] = [
-        Line2D([], [], color=f"C{k}", label=name) for k, name in enumerate(sweeps)
-    ]
+    keys = [Line2D([], [], color=f"C{k}", label=name) for k, name in enumerate(sweeps)]
     keys += [Line2D([], [], color="k", marker="x", linestyle="", label="fails here")]
-    keys += [Patch(color=_RANGE_COLOUR, label="the plant's range")]
+    keys += [Line2D([], [], color=_RANGE_COLOUR, linewidth=10, label="the plant's range")]
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys))
     figure.supylabel("median cost of the runs that were not lost")
     figure.suptitle(textwrap.fill(verdict, 150), parse_math=False)

@@ -8,13 +8,13 @@ import numpy as np
 
 from doi_core.errors import InputError
 from doi_core.plant import Named, Plant
-from doi_core.plants.double_pendulum import HANGING
+from doi_core.plants.double_pendulum import ALPHA, BETA, HANGING
 from doi_core.simulation.simulator import Simulator
 from doi_core.variables import Parameter
 from doi_train.jobs import run_jobs
 from doi_train.solver import Problem, Solutions, Solver
 
-ALPHA, BETA, DURATION = 1.0, 1000.0, 4.0
+DURATION = 4.0  # [s]
 _RANGES = {"alpha": (1e-6, 1e6), "beta": (1e-6, 1e9), "duration": (1, 20)}
 _AUTHORITY = 0.8  # of the command range: feedback needs the rest
 _GUESSES, _ITERATIONS = 32, 300
