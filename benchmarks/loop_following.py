@@ -14,7 +14,7 @@ import numpy as np
 
 from mip_robot.state import Pose
 
-sys.path.append(str(Path(__file__).parents[1] / "tests" / "ros"))
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "balancer"))
 from driving import Ride
 from figures import FIGURES, follow
 
@@ -26,10 +26,10 @@ def errors(figure, seed, options):
     rng = np.random.default_rng(seed)
 
     def send():
-        goal = where(ride.pilot.now)
-        distances.append(ride.pilot.pose.distance_to(goal))
+        goal = where(ride.balancer.now)
+        distances.append(ride.balancer.state.pose.distance_to(goal))
         if ride.sequence % round(100 / options.rate) == 0:
-            ride.pilot.go(Pose(*rng.normal(goal[:2], options.noise), goal.yaw))
+            ride.balancer.go_to(*Pose(*rng.normal(goal[:2], options.noise), goal.yaw))
 
     ride.run(30, send)
     return distances

@@ -1,16 +1,18 @@
 """The balancing robot and its controller. `--show-args` lists the arguments."""
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from doi_control.system import ARGUMENTS, describe, is_argument
+from doi_ros.claims import check_free
 from launch import LaunchContext, LaunchDescription
 
 
 def nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
     system = describe({name: text for name, text in given.items() if is_argument(name)})
+    check_free(system.namespace)
     return [
         Node(
             package=process.package,
@@ -42,5 +44,6 @@ def generate_launch_description() -> LaunchDescription:
         )
         for name, setting in ARGUMENTS.items()
     ]
-    # The nodes come first, so that they see what was given and not these defaults.
-    return LaunchDescription([OpaqueFunction(function=nodes), *declarations])
+    # The nodes come first, so that they see what was given and not these defaults. The group keeps
+    # the defaults from a launch file that includes this one.
+    return LaunchDescription([OpaqueFunction(function=nodes), GroupAction(declarations)])

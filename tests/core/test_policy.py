@@ -1,6 +1,4 @@
 import pickle
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -72,12 +70,3 @@ def test_a_policy_stored_in_format_1_still_runs():
     for expected in np.load(stored / "policy-v1-commands.npy"):
         commands, memory = policy.step(STATES, memory, lam=0.3)
         np.testing.assert_allclose(commands, expected, atol=1e-5)
-
-
-def test_running_a_policy_imports_nothing_heavy():
-    code = (
-        "import sys; from mip_robot.control.controllers import load_controller;"
-        "c = load_controller(); c.step([[0] * 7], c.initial_memory(1));"
-        "print(sorted({'torch', 'casadi', 'numba', 'llvmlite'} & set(sys.modules)))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

@@ -5,7 +5,7 @@ import yaml
 
 from doi_sim.virtual_teensy.teensy import VirtualTeensy
 from mip_hw_bridge.bridge import Bridge, make_link
-from mip_robot.control.arming import Arming, Limits
+from mip_robot.control.arming import Arming
 from mip_robot.control.controllers import load_controller
 from mip_robot.description.file import EXAMPLE, load_robot
 from mip_robot.state import Pose, to_goal_frame
@@ -26,7 +26,7 @@ class Rig:
     def __init__(self, folder, protocol="framed", robot="mip", built_as=None, **options):
         self.teensy = VirtualTeensy(built_as or robot, folder / "port", protocol, **options)
         described = load_robot(robot)
-        self.arming = Arming(Limits.of(described))
+        self.arming = Arming(described)
         port, driver = make_link(described, str(folder / "port"), protocol)
         self.bridge = Bridge(port, driver, self.arming, self._observe)
         self.bridge_runs = True
@@ -95,4 +95,4 @@ class Rig:
         unanswered, self._unanswered = self._unanswered, []
         for sequence, state in unanswered if self.controller else ():
             self.arming.receive(self.now, sequence, self.controller(state), sender=1)
-            self.bridge.forward(self.now, sequence)
+            self.bridge.forward(self.now)

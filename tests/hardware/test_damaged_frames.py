@@ -12,7 +12,7 @@ import numpy as np
 from cobs import cobs
 
 from doi_sim.virtual_teensy.host_firmware import compile_firmware
-from mip_hw_bridge.framed.frames import Command, ReportParser, encode
+from mip_hw_bridge.framed.frames import CommandFrame, ReportParser, encode
 from mip_hw_bridge.thesis.frames import StateParser
 
 DAMAGED = 1_000_000
@@ -26,7 +26,7 @@ def report_frame(number, version=1):
 
 
 def command_frame(number):
-    return encode(Command(number * 67, number, True, (number, -number), (0, 0, 127), 3000))
+    return encode(CommandFrame(number * 67, number, True, (number, -number), (0, 0, 127), 3000))
 
 
 def damage(frame, rng):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from lockstep_rig import robot_file
 
+from mip_robot import RobotState
 from mip_robot.description.file import load_robot
 from mip_robot.description.wiring import Wiring
 from mip_robot.estimation.estimator import Estimator
@@ -56,7 +57,7 @@ def test_tilt_holds_under_pushes_and_a_gyro_that_warms_up(make_rig):
 
 def test_it_calibrates_lying_down_and_follows_the_robot_being_stood_up(make_rig):
     rig = make_rig()
-    rig.teensy.body.held_at = rig.teensy.body.state[3] = -1.45
+    rig.teensy.body.held_at, rig.teensy.body.state = -1.45, RobotState(tilt=-1.45)
     rig.run(1.5)
     assert "lying down" in rig.arm()
     rig.teensy.body.held_at = 0.0

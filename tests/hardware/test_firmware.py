@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from doi_sim.virtual_teensy.host_firmware import HostFirmware, Pins
-from mip_hw_bridge.framed.frames import Command, Fault, ReportParser, encode
+from mip_hw_bridge.framed.frames import CommandFrame, Fault, ReportParser, encode
 
 DUTY = (12000, -9000)
 
@@ -33,7 +33,7 @@ class Chip:
 
     def command(self, enable=True, **fields):
         self._sent += 1
-        command = Command(self._sent, self.pins.micros, enable, DUTY, (0, 0, 127), 3200)
+        command = CommandFrame(self._sent, self.pins.micros, enable, DUTY, (0, 0, 127), 3200)
         self.feed(encode(command._replace(**fields)))
 
     def feed(self, data):

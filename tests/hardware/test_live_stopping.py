@@ -2,6 +2,7 @@
 
 import math
 import signal
+import time
 
 import pytest
 from live_rig import LiveRig
@@ -32,6 +33,19 @@ def test_a_frozen_process(rig, name):
     finally:
         rig.processes[name].send_signal(signal.SIGCONT)
     assert_stays_disarmed(rig)
+
+
+@pytest.mark.parametrize("name", ["controller", "bridge"])
+def test_balancing_goes_on_after_a_process_stalls_briefly(rig, name):
+    rig.stand_up()
+    episode = rig.arm().episode
+    rig.wait(0.3)
+    rig.processes[name].send_signal(signal.SIGSTOP)
+    time.sleep(0.08)
+    rig.processes[name].send_signal(signal.SIGCONT)
+    rig.wait(1.0)
+    assert (rig.state.armed, rig.state.episode) == (True, episode)
+    assert rig.teensy.now_us - rig.last_driven_us < 100_000
 
 
 @pytest.mark.parametrize("fault", ["unplugged", "reset", "frozen_imu"])

@@ -6,7 +6,11 @@ import numpy as np
 import pytest
 from lockstep_rig import robot_file
 
+from doi_core.errors import InputError
+from doi_sim.virtual_teensy.teensy import VirtualTeensy
+from mip_hw_bridge.bridge import make_link
 from mip_robot.control.arming import Reason
+from mip_robot.description.file import load_robot
 from mip_robot.state import Pose
 
 BOTH = ["framed", "thesis"]
@@ -21,11 +25,11 @@ def driving(rig):
 
 def assert_stops_for_good(rig, mend=lambda: None):
     rig.run(0.1)
-    assert rig.teensy.duties == (0, 0)
-    mend()
-    for _ in range(100):
-        rig.run(0.01)
+    for tick in range(120):
+        if tick == 20:  # by now the gap is too long for balancing to resume
+            mend()
         assert rig.teensy.duties == (0, 0)
+        rig.run(0.01)
     assert not rig.arming.armed
 
 
@@ -79,6 +83,30 @@ def test_a_bridge_that_hangs_and_wakes(make_rig):
     assert_stops_for_good(rig, lambda: setattr(rig, "bridge_runs", True))
 
 
+@pytest.mark.parametrize("seconds", [0.05, 0.06, 0.12])
+@pytest.mark.parametrize(
+    ("protocol", "part"),
+    [("framed", "controller"), ("framed", "bridge_runs"), ("thesis", "controller")],
+)
+def test_balancing_resumes_after_a_stall(make_rig, protocol, part, seconds):
+    rig = driving(make_rig(protocol))
+    working = getattr(rig, part)
+    setattr(rig, part, None)
+    rig.run(seconds)
+    assert seconds < 0.1 or rig.teensy.duties == (0, 0)
+    setattr(rig, part, working)
+    rig.run(3)
+    assert (rig.arming.summary, rig.arming.episode) == ("armed", 1)
+    assert rig.state.x == pytest.approx(0.8, abs=0.15)
+
+
+def test_commands_that_get_lost_on_the_wire_for_long_disarm(make_rig):
+    rig = driving(make_rig())
+    write, rig.bridge.port.write = rig.bridge.port.write, lambda data: None
+    assert_stops_for_good(rig, lambda: setattr(rig.bridge.port, "write", write))
+    assert rig.arming.reason is Reason.LINK_LOST
+
+
 @pytest.mark.parametrize(
     ("protocol", "fault", "words"),
     [
@@ -125,12 +153,37 @@ def test_a_reboot_that_leaves_the_port_open(make_rig):
     assert rig.bridge.driver.counts["reboots"] == 1
 
 
-def test_a_low_battery(make_rig):
+def test_a_low_battery_warns_and_only_an_empty_one_cuts_the_motors(make_rig):
     rig = make_rig().start()
     rig.teensy.set_faults(["low_battery"])
+    rig.run(4)
+    assert rig.arming.armed and "battery is low" in rig.bridge.reading.battery_warning
+    assert "battery is low" in rig.arm()
+    rig.teensy.set_faults(["empty_battery"])
     rig.time_until(lambda: not rig.arming.armed, 2)
-    assert "battery" in rig.arming.summary
-    assert "battery" in rig.arm()
+    assert rig.arming.reason is Reason.BATTERY
+
+
+@pytest.mark.parametrize(
+    ("volts", "hardware", "charged"), [(6, {}, 8.05), (20, {"battery_divider": 6.45}, 20.1)]
+)
+def test_the_battery_follows_the_motors_voltage(make_rig, tmp_path, volts, hardware, charged):
+    file = robot_file(tmp_path / "robot.yaml", motors={"voltage": volts}, hardware=hardware)
+    assert make_rig(robot=file).start().bridge.reading.battery == pytest.approx(charged, abs=0.2)
+
+
+def test_a_battery_too_high_for_the_boards_pin_is_refused_but_its_file_opens(tmp_path):
+    file = robot_file(tmp_path / "robot.yaml", motors={"voltage": 20})
+    robot = load_robot(file)
+    for start in (lambda: make_link(robot, "", "framed"), lambda: VirtualTeensy(file, tmp_path)):
+        with pytest.raises(InputError, match="5.2 V on the board's pin.*18 kΩ.*divider: 6.45"):
+            start()
+
+
+def test_a_larger_battery_than_assumed_is_not_armed_and_so_never_drained(make_rig, tmp_path):
+    rig = make_rig(robot=robot_file(tmp_path / "robot.yaml", motors={"voltage": 6}), built_as="mip")
+    rig.run(2)
+    assert "Set hardware.battery_low" in rig.arm()
 
 
 @pytest.mark.parametrize("protocol", BOTH)
@@ -154,7 +207,12 @@ def test_a_robot_that_is_lifted(make_rig, protocol):
 
 @pytest.mark.parametrize("protocol", BOTH)
 def test_a_command_is_a_share_of_the_motors_rated_voltage(make_rig, tmp_path, protocol):
-    rig = make_rig(protocol, robot_file(tmp_path / "robot.yaml", motors={"voltage": "6 V"}))
+    rig = make_rig(
+        protocol,
+        robot_file(
+            tmp_path / "robot.yaml", motors={"voltage": "6 V"}, hardware={"battery_low": 10.5}
+        ),
+    )
     rig.controller = lambda state: (0.2, -0.2)
     rig.teensy.set_faults(["lifted"])
     rig.start()

@@ -155,6 +155,17 @@ def test_goals_as_people_send_them(robot):
     assert robot.send(publisher, foxglove) == pytest.approx(Pose(-3, 1, math.pi / 2))
 
 
+def test_a_best_effort_publisher_is_heard_and_a_reliable_one_only_once(robot):
+    publisher = robot.node.create_publisher(PoseStamped, topics.GOAL, topics.LOOP_SUBSCRIBER)
+    robot.node.until(publisher.get_subscription_count)
+    assert robot.send(publisher, stamped(Pose(-7, 7))) == Pose(-7, 7)
+    robot.node.destroy_publisher(publisher)
+    count = robot.step().goal_count
+    for x in range(20):
+        robot.send(robot.goals, stamped(Pose(10 * x)))
+    assert robot.step().goal_count == count + 20
+
+
 def test_a_repeated_relative_goal_does_not_drive_further(robot):
     ahead = stamped(Pose(0.5), "base_link")
     goal = robot.send(robot.goals, ahead)
@@ -176,12 +187,12 @@ def test_a_bad_goal_is_logged_and_the_last_one_kept(robot, message, words):
     assert goal_of(robot.step()) == goal
 
 
-@pytest.mark.parametrize("kind", [Twist, TwistStamped, Twist], ids=["plain", "stamped", "again"])
-def test_a_velocity_of_either_type_aborts_an_action(robot, kind):
-    handle = robot.start_action(Pose(5, 5))
+@pytest.mark.parametrize(("kind", "speed"), [(Twist, 0.3), (TwistStamped, 0.4), (Twist, 0.5)])
+def test_a_velocity_of_either_type_aborts_an_action(robot, kind, speed):
     with probe("puppet") as teleop:
         publisher, message = teleop.talker(kind, "cmd_vel"), kind()
-        getattr(message, "twist", message).linear.x = 0.3
+        getattr(message, "twist", message).linear.x = speed
+        handle = robot.start_action(Pose(1.1, 2, math.pi / 2))  # too near to count as blocked
         count = robot.step().goal_count
         robot.until(lambda command: publisher.publish(message) or command.goal_count > count)
     assert robot.ending(handle) == (GoalStatus.STATUS_ABORTED, "a velocity came")

@@ -1,6 +1,7 @@
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -50,9 +51,7 @@ def test_a_bad_argument_is_refused_before_anything_starts(arguments, words):
 @pytest.mark.parametrize(
     ("node", "name", "words"),
     [
-        ("/**/doi_controller", "max_sped", "no parameter max_sped"),
         ("/**/doi_controler", "lambda", "did you mean doi_controller"),
-        ("/**", "backend", "no node has a parameter backend"),
         ("doi_controller", "lambda", "is in the namespace one"),
     ],
 )
@@ -61,6 +60,17 @@ def test_a_slip_in_a_parameter_file_is_refused(tmp_path, node, name, words):
     file.write_text(yaml.dump({node: {"ros__parameters": {name: 0.2}}}))
     with pytest.raises(InputError, match=words):
         describe({"params_file": str(file), "namespace": "one"})
+
+
+def test_the_launch_file_needs_nothing_but_ros_and_the_standard_library():
+    """An installed `ros2` runs under the system's Python, which sees no virtual environment."""
+    code = (
+        "import sys; before = set(sys.modules); import doi_control.system, doi_ros.claims;"
+        "new = {name.partition('.')[0] for name in set(sys.modules) - before};"
+        "print(*sorted(new - set(sys.stdlib_module_names)))"
+    )
+    needed = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert [name for name in needed if not name.startswith("doi_")] == ["ament_index_python"]
 
 
 def test_an_argument_without_its_colon(capsys):

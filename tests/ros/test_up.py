@@ -136,9 +136,17 @@ class TestLockstep:
         assert turn.as_euler("ZYX") == pytest.approx([state.yaw, state.tilt, 0], abs=1e-9)
         heading = np.array([math.cos(state.yaw), math.sin(state.yaw), 0])
         assert turn.apply([v.x, v.y, v.z]) == pytest.approx(state.speed * heading)
-        assert tf.transforms[0].transform.rotation == q
+        level, lean = (transform.transform for transform in tf.transforms[:2])
+        turns = [
+            Rotation.from_quat([getattr(t.rotation, a) for a in "xyzw"]) for t in (level, lean)
+        ]
+        assert (turns[0] * turns[1] * turn.inv()).magnitude() < 1e-9
+        assert (level.rotation.x, level.rotation.y, level.translation.z) == (0, 0, 0)
+        assert (level.translation.x, lean.translation.z) == (state.x, odom.pose.pose.position.z)
         parents = {t.child_frame_id: t.header.frame_id for t in tf.transforms + fixed[0].transforms}
         assert parents.pop("lock/odom") == "map"
+        assert parents.pop("lock/base_footprint") == "lock/odom"
+        assert parents["lock/base_link"] == "lock/base_footprint"
         assert (
             all(f'<link name="{frame}"' in urdf[0].data for frame in parents) and len(parents) == 4
         )
@@ -203,9 +211,6 @@ def test_controller_late_killed_and_restarted_then_the_robot_reset(tmp_path):
             node.until(lambda: states[-1].sequence > fallen + 200)
             assert states[-1].armed and states[-1].x == pytest.approx(-1, abs=0.15)
 
-            with Child.node("doi_controller", tmp_path / "rival", **common):
-                node.until(lambda: "a second node publishes commands" in simulator.output)
-
 
 def test_two_robots_at_once_one_from_a_parameter_file(tmp_path):
     file = tmp_path / "parameters.yaml"
@@ -223,7 +228,7 @@ def test_two_robots_at_once_one_from_a_parameter_file(tmp_path):
         assert (moved.goal_count, stayed.goal_count, moved.lam) == (1, 0, 0)
         assert (stayed.goal.position.y, stayed.header.frame_id) == (1, "two/odom")
         frames = first.listen(TFMessage, "/tf")
-        both = {"one/base_link", "two/base_link"}
+        both = {"one/base_footprint", "two/base_footprint"}
         first.until(lambda: {message.transforms[0].child_frame_id for message in frames} >= both)
 
         nodes = psutil.Process(two.process.pid).children()
@@ -248,3 +253,10 @@ def test_a_node_that_refuses_its_input_ends_the_system(argument, words):
     done = mip("up", "viewer:=false", "namespace:=bad", argument)
     assert done.returncode == 2
     assert words in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_misspelt_parameter_in_a_file_ends_the_system(tmp_path):
+    file = tmp_path / "parameters.yaml"
+    file.write_text("/**:\n  ros__parameters: {max_sped: 0.2, for_another_node: 1}\n")
+    done = mip("up", "viewer:=false", "namespace:=bad", f"params_file:={file}")
+    assert done.returncode == 2 and "doi_controller has no parameter max_sped" in done.stderr

@@ -18,6 +18,14 @@ _MODULES = {
     "evaluate": ("doi_control.evaluation.command", "score and compare bags"),
     "check": ("mip_hw_bridge.check.command", "find wiring faults on a real robot"),
 }
+_ENDING_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT
+
+
+def _interrupt(*_: object) -> NoReturn:
+    """However the command is ended, it brakes the robot first, and no second signal stops that."""
+    for number in _ENDING_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def finite(text: str) -> float:
@@ -47,7 +55,9 @@ def _parser() -> argparse.ArgumentParser:
     goal.add_argument("x", type=finite, help="metres")
     goal.add_argument("y", type=finite, help="metres")
     goal.add_argument("yaw", type=finite, nargs="?", default=0.0, help="radians (0)")
-    goal.add_argument("--wait", action="store_true", help="return on arrival; Ctrl-C brakes")
+    goal.add_argument(
+        "--wait", action="store_true", help="return on arrival; ending the command brakes"
+    )
     goal.add_argument("--timeout", type=finite, default=0.0, help="give up waiting after seconds")
     goal.add_argument("--tolerance", type=finite, default=0.0, help="metres that count as there")
     goal.add_argument("--yaw-tolerance", type=finite, default=0.0, help="radians likewise")
@@ -73,7 +83,9 @@ def main(argv: list[str] | None = None) -> int:
         if argv and argv[0] in _MODULES:
             return import_module(_MODULES[argv[0]][0]).main(argv[1:])
         arguments = _parser().parse_args(argv)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it too brakes
+        for number in _ENDING_SIGNALS:
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                signal.signal(number, _interrupt)
         return import_module("doi_control.remote.node").run(arguments)
     except BrokenPipeError:
         return reader_gone()
@@ -89,6 +101,6 @@ def script() -> NoReturn:
     status = main()
     if "doi_control.remote.node" not in sys.modules:
         sys.exit(status)
-    with suppress(BrokenPipeError):
+    with suppress(OSError):
         sys.stdout.flush()
     os._exit(status)

@@ -14,6 +14,7 @@ from ament_index_python.packages import PackageNotFoundError, get_package_prefix
 
 from doi_control.system import ARGUMENTS, Process, System, describe
 from doi_core.errors import InputError
+from doi_ros.claims import check_free
 
 _PR_SET_PDEATHSIG = 1
 _STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
@@ -60,6 +61,7 @@ def _own_parameters(system: System, process: Process) -> str:
 
 def run(system: System) -> int:
     """Wait for a signal or the end of an essential node, and then stop all the others."""
+    check_free(system.namespace)
     commands = [(process, command_line(system, process)) for process in system.processes]
     signal.pthread_sigmask(signal.SIG_BLOCK, _WATCHED)
     children = {

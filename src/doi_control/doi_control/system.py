@@ -3,13 +3,13 @@
 import difflib
 import re
 import secrets
+import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import get_package_share_path
-from platformdirs import user_cache_path
 
 from doi_control.controller.settings import EXCITATION, GOAL_TOPICS, LAMBDA, POLICY, TUNING
 from doi_control.parameter_file import check_parameter_file
@@ -40,21 +40,13 @@ _COMMON = (
     Setting("record", "", "Record a bag into this new folder."),
     Setting("viewer", True, "Serve the live view on this machine."),
     Setting("viewer_port", 8080, "The live view's port, or the first one to try.", 0, 65535),
+    Setting("viewer_network", False, "Open the live view to the local network, behind a secret."),
     Setting("rviz", False, "Start RViz."),
     Setting("namespace", "", "Put every node and topic in it. It is the default frame prefix."),
     *_BASE,
     Setting("params_file", "", "A ROS parameter file. Arguments take precedence over it."),
 )
 ARGUMENTS = {s.name: s for group in (_COMMON, *_BY_BACKEND.values()) for s in group}
-_PARAMETERS = {
-    node: [setting.name for setting in (*settings, USE_SIM_TIME)]
-    for node, settings in {
-        "doi_controller": _CONTROLLER,
-        "doi_sim": (*_BASE, *_BY_BACKEND["sim"]),
-        "mip_hw_bridge": (*_BASE, PORT, PROTOCOL),
-        "virtual_teensy": (ROBOT, PORT, PRIORITY, *_BY_BACKEND["virtual"]),
-    }.items()
-}
 
 
 @dataclass(frozen=True)
@@ -92,7 +84,7 @@ def describe(arguments: Mapping[str, str]) -> System:
         given["frame_prefix"] = f"{namespace}/"
     files = [str(Path(value["params_file"]).expanduser())] if value["params_file"] else []
     for file in files:
-        check_parameter_file(Path(file), namespace, _PARAMETERS, ARGUMENTS)
+        check_parameter_file(Path(file), namespace)
     if value["lockstep"]:  # where the world waits, no state grows old
         given |= {"use_sim_time": True, "max_state_age": 0.0}
 
@@ -108,7 +100,7 @@ def describe(arguments: Mapping[str, str]) -> System:
     else:
         base = pick(*_BASE, PORT, PROTOCOL)
         if backend == "virtual":
-            link = user_cache_path("doi", ensure_exists=True) / f"teensy-{secrets.token_hex(4)}"
+            link = Path(tempfile.gettempdir()) / f"doi-teensy-{secrets.token_hex(8)}"
             base["port"] = str(link)
             teensy = pick(ROBOT, *_BY_BACKEND[backend]) | {"port": str(link)}
             processes.append(Process("doi_sim", "virtual_teensy", "virtual_teensy", teensy))
@@ -118,7 +110,8 @@ def describe(arguments: Mapping[str, str]) -> System:
         essential = backend != "teensy"  # a full disk must not topple a real robot
         processes.append(Process("doi_control", "recorder", "doi_recorder", folder, (), essential))
     if value["viewer"]:
-        viewer = pick(ROBOT) | ({"port": value["viewer_port"]} if "viewer_port" in given else {})
+        own = {name: f"viewer_{name}" for name in ("port", "network")}
+        viewer = pick(ROBOT) | {name: given[own[name]] for name in own if own[name] in given}
         processes.append(Process("doi_control", "viewer", "doi_viewer", viewer, essential=False))
     if value["rviz"]:
         config = ("-d", str(get_package_share_path("doi_control") / "config" / "mip.rviz"))

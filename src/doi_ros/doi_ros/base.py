@@ -1,8 +1,8 @@
 """The ROS side of whoever owns the motors: the simulator, or the bridge to a real robot."""
 
-import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -10,92 +10,104 @@ from builtin_interfaces.msg import Time
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
-from doi_msgs.msg import Command, State
-from doi_ros import topics
-from doi_ros.diagnostics import ERROR, OK, WARN, Report, publish_diagnostics
+from doi_msgs.msg import Command, Motors, State
+from doi_ros import states, topics
+from doi_ros.diagnostics import ERROR, OK, WARN, Diagnosis, publish_diagnostics
 from doi_ros.parameters import Parameters
-from doi_ros.picture import Picture
+from doi_ros.rivals import RivalWatch
 from doi_ros.settings import FRAME_PREFIX, MAP_IS_ODOM
-from mip_robot.control.arming import Arming, Limits, Reason
+from doi_ros.standard_topics import StandardTopics
+from mip_robot.control.arming import Arming, Reason
 from mip_robot.description.file import Robot
+from mip_robot.state import Pair, RobotState
+
+_REMEMBERED_STATES = 100  # that a controller which has just come may answer
+_CHARGE = "It keeps balancing for now. Take hold of it, run `mip stop`, and charge the battery."
 
 
 class MobileBase:
     """Publishes states, and feeds commands and the arm and stop services to `arming`.
 
     `on_command` is called whenever `arming.output` may have changed. `veto` may give a reason not
-    to arm. `diagnostics` adds values to the report. The callbacks hold `lock`.
+    to arm. `diagnostics` adds values to the report. The callbacks hold `lock`. `advice` replaces
+    what to do about a robot that is disarmed.
     """
 
     def __init__(
         self,
         node: Node,
         robot: Robot,
+        *,
         clock: Callable[[], float] = time.monotonic,
         on_command: Callable[[], None] = lambda: None,
         veto: Callable[[], str | None] = lambda: None,
         diagnostics: Callable[[], Mapping[str, Any]] = dict,
-        limits: Limits | None = None,
         lock: AbstractContextManager | None = None,
+        advice: str = "",
     ) -> None:
-        self.arming = Arming(limits or Limits.of(robot))
-        self.answered = 0  # the state that the last command answered, even a dropped one
+        self.arming = Arming(robot)
+        self.battery_warning = ""  # set by the owner while the battery is low
+        self.answered = 0  # the newest state that got an answer, even one that was dropped
+        self.message = State()  # the newest
         self._node, self._clock, self._lock = node, clock, lock or nullcontext()
         self._on_command, self._veto, self._diagnostics = on_command, veto, diagnostics
-        self._logged = self.arming.summary
+        self._advice = advice
+        self._logged, self._told = self.arming.summary, ("", "")
+        self._rivals = RivalWatch(node, self.message)
         parameters = Parameters(node, FRAME_PREFIX, MAP_IS_ODOM)
         self._prefix = parameters["frame_prefix"]
-        self._picture = Picture(node, robot, self._prefix, parameters["map_is_odom"])
-        self._state: list[float] = []
-        self._message = State()
-        self._message.header.frame_id = self.frame("odom")
+        self._standard = StandardTopics(node, robot, self._prefix, parameters["map_is_odom"])
+        self._state = RobotState()
+        self._sent: deque[tuple[int, Time]] = deque(maxlen=_REMEMBERED_STATES)
+        self.message.header.frame_id = self.frame("odom")
         self._states = node.create_publisher(State, topics.STATE, topics.LOOP_PUBLISHER)
+        self._motors = node.create_publisher(Motors, topics.MOTORS, topics.LATCHED)
         self.commands = node.create_subscription(
             Command, topics.COMMAND, self._receive, topics.LOOP_SUBSCRIBER
         )
         node.create_service(Trigger, topics.ARM, self._arm)
         node.create_service(Trigger, topics.STOP, self._stop)
-        publish_diagnostics(node, self._report)
+        publish_diagnostics(node, self._diagnose)
 
     def frame(self, name: str) -> str:
         return self._prefix + name
 
     def publish(
-        self,
-        state: Sequence[float],
-        stamp: Time | None = None,
-        wheel_angles: Sequence[float] | None = None,
+        self, state: RobotState, stamp: Time | None = None, wheel_angles: Pair | None = None
     ) -> None:
-        """Publish a new state: x, y, yaw, tilt, tilt rate, speed, yaw rate."""
-        message = self._message
-        self._state = [float(value) for value in state]
-        message.sequence = self.arming.observe(self._clock(), self._state)
-        message.x, message.y, message.yaw, message.tilt = self._state[:4]
-        message.tilt_rate, message.speed, message.yaw_rate = self._state[4:]
+        self._state = state
+        self.message.sequence = self.arming.observe(self._clock(), state)
+        states.fill_message(self.message, state)
         self.repeat(stamp, wheel_angles)
 
-    def repeat(
-        self, stamp: Time | None = None, wheel_angles: Sequence[float] | None = None
-    ) -> None:
+    def repeat(self, stamp: Time | None = None, wheel_angles: Pair | None = None) -> None:
         """Publish the last state under the same sequence number."""
-        message = self._message
-        message.header.stamp = stamp or self._node.get_clock().now().to_msg()
+        message = self.message
+        message.header.stamp = stamp = stamp or self._node.get_clock().now().to_msg()
         message.armed, message.episode = self.arming.armed, self.arming.episode
+        self._sent.append((message.sequence, stamp))
         self._states.publish(message)
-        if math.isfinite(sum(self._state)):
-            self._picture.publish(message.header.stamp, self._state, wheel_angles)
-        self._log_change()
+        if self._state.finite:
+            self._standard.publish(stamp, self._state, wheel_angles)
+        if (self.arming.summary, self.battery_warning) != self._told:
+            self._tell()
 
     def _receive(self, command: Command) -> None:
+        """A new sender must first echo a state of ours, which no replayed command does."""
         with self._lock:
-            duties = (command.left, command.right)
-            self.arming.receive(self._clock(), command.sequence, duties, command.sender)
-            self.answered = command.sequence
-            self._on_command()
+            arming, echo = self.arming, (command.sequence, command.header.stamp)
+            if command.sender == arming.sender or echo in reversed(self._sent):
+                duties = (command.left, command.right)
+                arming.receive(self._clock(), command.sequence, duties, command.sender)
+                if command.sequence == arming.sequence:
+                    self.answered = command.sequence
+                self._on_command()
+            else:
+                arming.counts["foreign commands"] += 1
 
     def _arm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         with self._lock:
-            refusal = self._veto() or self.arming.arm(self._clock())
+            refusal = None if self.arming.armed else self._veto() or self.arming.arm(self._clock())
             response.success, response.message = refusal is None, refusal or "armed"
             self._on_command()
         return response
@@ -107,18 +119,33 @@ class MobileBase:
             self._on_command()
         return response
 
-    def _log_change(self) -> None:
-        if self.arming.summary == self._logged:
-            return
-        self._logged = self.arming.summary
-        if self.arming.armed:
-            self._node.get_logger().info(self._logged)
-        else:
-            self._node.get_logger().warning(self._logged)
+    def _tell(self) -> None:
+        """Publish why the motors are on or off, and log it if that has changed."""
+        arming, warning = self.arming, self.battery_warning
+        self._told = arming.summary, warning
+        message = Motors(header=self.message.header, sequence=arming.sequence, armed=arming.armed)
+        message.battery_low = bool(warning)
+        if arming.reason:
+            message.cause, message.reason = arming.reason.name.lower(), arming.explanation
+            message.advice = self._advice or arming.reason.advice
+            if (veto := self._veto()) and veto != message.reason:
+                message.reason += f"; {veto}"
+        elif warning:
+            message.reason, message.advice = warning, _CHARGE
+        self._motors.publish(message)
+        if arming.summary != self._logged:
+            self._logged = arming.summary
+            if arming.armed:
+                self._node.get_logger().info(self._logged)
+            else:
+                self._node.get_logger().warning(self._logged)
 
-    def _report(self) -> Report:
+    def _diagnose(self) -> Diagnosis:
         with self._lock:
-            self._log_change()
+            self._tell()
+            arming = self.arming
+            values = {"states": arming.sequence, **arming.counts, **self._diagnostics()}
+            if arming.armed and self.battery_warning:
+                return WARN, f"armed, but {self.battery_warning}", values
             levels = {None: OK, Reason.START: WARN, Reason.STOPPED: WARN}
-            values = {"states": self.arming.sequence, **self.arming.counts, **self._diagnostics()}
-            return levels.get(self.arming.reason, ERROR), self.arming.summary, values
+            return levels.get(arming.reason, ERROR), arming.summary, values

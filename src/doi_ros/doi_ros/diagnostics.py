@@ -10,16 +10,16 @@ from doi_ros.running import wall_timer
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 
-Report = tuple[bytes, str, Mapping[str, Any]]  # level, message, values
+Diagnosis = tuple[bytes, str, Mapping[str, Any]]  # level, message, values
 
 
-def publish_diagnostics(node: Node, report: Callable[[], Report]) -> None:
-    """Publish what `report` returns, once a second."""
+def publish_diagnostics(node: Node, diagnose: Callable[[], Diagnosis]) -> None:
+    """Publish what `diagnose` returns, once a second."""
     publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
     name = node.get_fully_qualified_name().lstrip("/")
 
     def publish() -> None:
-        level, message, values = report()
+        level, message, values = diagnose()
         status = DiagnosticStatus(level=level, name=name, message=message, hardware_id="mip")
         status.values = [KeyValue(key=key, value=str(value)) for key, value in values.items()]
         array = DiagnosticArray(status=[status])

@@ -1,5 +1,6 @@
 """Settings as ROS parameters."""
 
+import difflib
 import math
 from typing import Any
 
@@ -41,6 +42,20 @@ class Parameters:
 def declare(node: Node, name: str, default: Any, description: str) -> Any:
     """Declare one read-only parameter and return its value."""
     return Parameters(node, Setting(name, default, description))[name]
+
+
+def check_overrides(node: Node) -> None:
+    """Refuse a misspelt parameter, which ROS would ignore so that the default applied.
+
+    One that is like none of this node's may be meant for another node, through a wildcard.
+    """
+    valid = sorted(node.get_parameters_by_prefix(""))
+    groups = {name.partition(".")[0] for name in valid if "." in name}  # such as `plant`
+    for name in node._parameter_overrides.keys() - valid:  # rclpy has no public way to these
+        if name.partition(".")[0] in groups or difflib.get_close_matches(name, valid, 1, 0.8):
+            raise InputError(
+                f"{node.get_name()} has no parameter {name}; valid: {', '.join(valid)}"
+            )
 
 
 def _descriptor(setting: Setting) -> ParameterDescriptor:

@@ -19,7 +19,8 @@ from rclpy.timer import Timer
 
 from doi_core.errors import InputError
 from doi_ros.loop import LoopFirst
-from doi_ros.parameters import Parameters
+from doi_ros.output import keep_colours, never_waiting
+from doi_ros.parameters import Parameters, check_overrides
 from doi_ros.settings import PRIORITY
 
 
@@ -40,8 +41,9 @@ def run_in_real_time(pid: int = 0, priority: int = PRIORITY.default) -> bool:
 
 
 def _initialise() -> None:
+    no_log_file = ["--ros-args", "--disable-external-lib-logs"]  # a slow disk would hold us up
     try:
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        rclpy.init(args=[*sys.argv, *no_log_file], signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:  # such as for a malformed parameter file
         raise InputError(str(error).partition(", at /")[0]) from None
 
@@ -69,19 +71,27 @@ def run_node(make_node: Callable[[], Node]) -> int:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
+    keep_colours()
+    try:
+        with never_waiting(sys.stdout), never_waiting(sys.stderr):
+            _spin(make_node, stop)
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+def _spin(make_node: Callable[[], Node], stop: threading.Event) -> None:
     node = None
     try:
         _initialise()
         node = make_node()
         spin_once = _prepare_loop(node) if hasattr(node, "loop") else _prepare_plain(node)
+        check_overrides(node)
         gc.freeze()  # or a full collection walks every imported module in the middle of a step
         while not stop.is_set():
             spin_once()
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
     finally:
         if node is not None:
             node.destroy_node()
         rclpy.try_shutdown()
-    return 0

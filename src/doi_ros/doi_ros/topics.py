@@ -21,4 +21,5 @@ DRIVE_COURSE = "mip/drive_course"
 # A recorder can have every message again, while the loop never waits for a lost one.
 LOOP_PUBLISHER = QoSProfile(depth=1000)
 LOOP_SUBSCRIBER = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
+RECENT = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -8,20 +8,23 @@ from std_srvs.srv import Trigger
 
 from doi_core.errors import InputError
 from doi_core.plants import load_plant
+from doi_msgs.msg import Event
 from doi_msgs.srv import Push
-from doi_ros import topics
+from doi_ros import claims, topics
 from doi_ros.base import MobileBase
+from doi_ros.events import Events
 from doi_ros.parameters import Parameters
 from doi_ros.running import run_node, wall_timer
 from doi_ros.settings import ROBOT, Setting
 from doi_sim.settings import LOCKSTEP, PHYSICS, PLANT_PREFIX, SEED, START, WAIT_FOR_RECORDER
-from doi_sim.world import Pace, World
+from doi_sim.world import Pace, World, describe_push
 from mip_robot.description.file import load_robot
 
 
 class SimulatorNode(Node):
     def __init__(self) -> None:
         super().__init__("doi_sim")
+        self._claim = claims.claim(self.get_namespace(), claims.ROBOT)
         settings = Parameters(self, ROBOT, SEED, LOCKSTEP, PHYSICS, WAIT_FOR_RECORDER, *START)
         plant = load_plant(settings["robot"])
         self._settings, self._lockstep = settings, settings["lockstep"]
@@ -40,10 +43,6 @@ class SimulatorNode(Node):
                 for p in plant.parameters
             ),
         )
-        for name in self._parameter_overrides:
-            if name.startswith(PLANT_PREFIX) and not self.has_parameter(name):
-                valid = ", ".join(world.parameters)
-                raise InputError(f"there is no {name}; after '{PLANT_PREFIX}' use one of {valid}")
 
         self._pace = Pace(self._lockstep)
         self._base = MobileBase(
@@ -52,7 +51,9 @@ class SimulatorNode(Node):
             clock=lambda: world.time,
             on_command=self._step_in_lockstep,
             diagnostics=lambda: {"late ticks": self._pace.late_ticks},
+            advice="Press Reset in the live view, or run `mip reset`.",
         )
+        self._events = Events(self, self._base.message)
         if self._lockstep:
             self.set_parameters([Parameter("use_sim_time", value=True)])
         own_time = self.get_parameter("use_sim_time").value
@@ -110,7 +111,9 @@ class SimulatorNode(Node):
 
     def _on_push(self, request: Push.Request, response: Push.Response) -> Push.Response:
         try:
-            self._world.push(request.speed, request.tilt_rate, request.yaw_rate)
+            rates = request.speed, request.tilt_rate, request.yaw_rate
+            self._world.push(*rates)
+            self._events.tell(Event.PUSHED, describe_push(*rates))
             response.success, response.message = True, "pushed"
         except InputError as error:
             response.message = str(error)

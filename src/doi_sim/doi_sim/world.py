@@ -9,7 +9,7 @@ from doi_core.errors import InputError
 from doi_core.plant import Plant
 from doi_core.simulation.mujoco_simulator import MujocoSimulator
 from doi_core.simulation.simulator import Simulator
-from mip_robot.state import FLOOR_TILT
+from mip_robot.state import FLOOR_TILT, RobotState
 
 MAX_PUSH = (3.0, 20.0, 20.0)  # speed [m/s], tilt rate and yaw rate [rad/s]
 _ENGINES = {"model": Simulator, "mujoco": MujocoSimulator}
@@ -20,6 +20,13 @@ _REPEAT_TICKS = 10
 def check_push(speed: float, tilt_rate: float, yaw_rate: float) -> None:
     if not np.all(np.abs([speed, tilt_rate, yaw_rate]) <= MAX_PUSH):
         raise InputError(f"a push's speed, tilt_rate and yaw_rate must be within ±{MAX_PUSH}")
+
+
+def describe_push(speed: float, tilt_rate: float, yaw_rate: float) -> str:
+    parts = {"m/s": speed, "rad/s of tilt": tilt_rate, "rad/s of yaw": yaw_rate}
+    return "pushed by " + (
+        ", ".join(f"{v:g} {unit}" for unit, v in parts.items() if v) or "nothing"
+    )
 
 
 class World:
@@ -42,33 +49,35 @@ class World:
         return dict(zip(names, self._parameters[0].tolist(), strict=True))
 
     @property
-    def measured(self) -> list[float]:
-        return self._simulator.measured[0].tolist()
+    def measured(self) -> RobotState:
+        return RobotState(*self._simulator.measured[0].tolist())
+
+    @property
+    def _state(self) -> RobotState:
+        return RobotState(*self._simulator.state[0])
 
     def reset(self, start: Sequence[float], values: Mapping[str, float]) -> None:
         """Stand the robot at rest at (x, y, yaw, tilt), with these parameters. Time runs on."""
         self._parameters = self._plant.with_values(self._parameters, values)
-        starts = np.array([[*start, 0.0, 0.0, 0.0]])
+        starts = np.array([RobotState(*start)])
         self._simulator = self._engine(self._plant, starts, self._parameters, self._seed)
         self._steps += 1
 
     def step(self, duties: Sequence[float]) -> None:
         self._steps += 1
-        if abs(self._simulator.state[0, 3]) >= FLOOR_TILT:
+        if abs(self._state.tilt) >= FLOOR_TILT:
             return
         self._simulator.step(np.array([duties]))
-        state = self._simulator.state
-        if abs(state[0, 3]) >= FLOOR_TILT:
-            state[0, 3:] = math.copysign(FLOOR_TILT, state[0, 3]), 0, 0, 0
-            self._simulator.state = state
+        state = self._state
+        if abs(state.tilt) >= FLOOR_TILT:
+            lying = RobotState(*state.pose, tilt=math.copysign(FLOOR_TILT, state.tilt))
+            self._simulator.state = np.array([lying])
 
     def push(self, speed: float, tilt_rate: float, yaw_rate: float) -> None:
         check_push(speed, tilt_rate, yaw_rate)
-        state = self._simulator.state
-        if abs(state[0, 3]) >= FLOOR_TILT:
+        if abs(self._state.tilt) >= FLOOR_TILT:
             raise InputError("the robot lies on the floor; reset it")
-        state[0, 4:] += tilt_rate, speed, yaw_rate
-        self._simulator.state = state
+        self._simulator.state = np.array([self._state.pushed(speed, tilt_rate, yaw_rate)])
 
 
 class Pace:

@@ -58,7 +58,9 @@ class Bridge:
         for reading in readings:
             self.reading, self._reading_time = reading, now
             if reading.problem:
-                self._arming.disarm(Reason.FAULT, reading.problem)
+                self._arming.disarm(reading.reason, reading.problem)
+            elif reading.timed_out:
+                self._arming.interrupt(Reason.LINK_LOST)
             self._publish(reading)
         commands = self._commands(now)
         if commands is None and (readings or self._driving):
@@ -68,12 +70,13 @@ class Bridge:
             self._write(now, self.driver.repeat(now, commands))
         self._driving = commands is not None
 
-    def forward(self, now: float, answered: int) -> None:
-        """Pass on at once a disarming, or the command for the state numbered `answered`."""
+    def forward(self, now: float) -> None:
+        """Pass on at once a disarming, or a new command."""
+        answered = self._arming.answered
         commands = self._commands(now)
         if commands is None and self._driving:
             self._write(now, self.driver.answer(now, None))
-        elif commands is not None and self._answered < answered <= self._arming.sequence:
+        elif commands is not None and answered > self._answered:
             self._answered = answered
             self._write(now, self.driver.answer(now, commands, self._arming.sequence - answered))
         self._driving = commands is not None
@@ -84,7 +87,7 @@ class Bridge:
             return self.port.problem
         if self.reading is None or now - self._reading_time > QUIET:
             return f"{self.port.name} sends no valid data. {self.driver.explain_silence()}"
-        return self.reading.problem
+        return self.reading.problem or self.reading.battery_warning or None
 
     def close(self) -> None:
         self._arming.disarm(Reason.STOPPED)

@@ -4,6 +4,7 @@ from collections import Counter, deque
 from dataclasses import dataclass
 from typing import Protocol
 
+from mip_robot.control.arming import Reason
 from mip_robot.state import DT, Pair, RobotState, Vector
 
 PATIENCE = 1.5 * DT  # [s] after which the next sample is overdue
@@ -21,6 +22,9 @@ class Reading:
     raw_gyro: Vector | None = None  # [rad/s] with its bias
     battery: float | None = None  # [V]
     problem: str | None = None  # why the motors may not run
+    reason: Reason = Reason.FAULT  # the kind of that problem
+    battery_warning: str = ""  # while the robot may balance, but not drive or be armed
+    timed_out: bool = False  # the board has just stopped the motors, for want of commands
 
 
 class Driver(Protocol):

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from doi_core.constants import GRAVITY
-from mip_robot.description.wiring import Wiring
+from mip_robot.description.wiring import PIN_VOLTS, Wiring
 from mip_robot.state import Pair, Vector
 
-PIN_VOLTS_PER_COUNT = 3.3 / 4095
+PIN_VOLTS_PER_COUNT = PIN_VOLTS / 4095
 
 
 def axis_vector(axis: str) -> np.ndarray:
@@ -36,9 +36,8 @@ class Mounting:
         self._volts_per_count = PIN_VOLTS_PER_COUNT * wiring.battery_divider
         self._encoder_signs = _signs(wiring.reverse_left_encoder, wiring.reverse_right_encoder)
         self._motor_signs = _signs(wiring.reverse_left_motor, wiring.reverse_right_motor)
-        # What the firmware needs to stop the motors by itself:
+        # The firmware needs this to see a fall by itself.
         self.up = tuple(round(127 * value) for value in body_from_imu[2].tolist())
-        self.battery_low = round(wiring.battery_low / self._volts_per_count)
 
     def accel(self, counts: Sequence[float]) -> Vector:
         """[m/s²]"""
@@ -51,6 +50,9 @@ class Mounting:
     def battery(self, counts: float) -> float:
         """[V]"""
         return counts * self._volts_per_count
+
+    def battery_counts(self, volts: float) -> int:
+        return round(volts / self._volts_per_count)
 
     def wheels(self, channels: Sequence[float]) -> Pair:
         """Encoder counts by channel -> forward counts of the left and the right wheel."""

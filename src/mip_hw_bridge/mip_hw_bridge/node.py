@@ -7,6 +7,7 @@ from typing import Any
 
 from rclpy.node import Node
 
+from doi_ros import claims
 from doi_ros.base import MobileBase
 from doi_ros.parameters import Parameters
 from doi_ros.running import run_node, wall_timer
@@ -24,6 +25,7 @@ class BridgeNode(Node):
 
     def __init__(self) -> None:
         super().__init__("mip_hw_bridge")
+        self._claim = claims.claim(self.get_namespace(), claims.ROBOT)
         parameters = Parameters(self, ROBOT, PORT, PROTOCOL)
         robot = load_robot(parameters["robot"])
         port, driver = make_link(robot, parameters["port"], parameters["protocol"])
@@ -63,10 +65,11 @@ class BridgeNode(Node):
                 bridge.close()
 
     def _forward(self) -> None:
-        self._bridge.forward(time.monotonic(), self._base.answered)
+        self._bridge.forward(time.monotonic())
 
     def _publish(self, reading: Reading) -> None:
         stamp = self.get_clock().now().to_msg()
+        self._base.battery_warning = reading.battery_warning
         self._base.publish(reading.state, stamp, reading.wheel_angles)
         self._sensors.publish(stamp, reading)
 

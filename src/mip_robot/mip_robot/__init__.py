@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from doi_core.exports import on_first_use
 
 if TYPE_CHECKING:
+    from mip_robot.control.balancer import Balancer
     from mip_robot.state import RobotState
 
-__all__ = ["RobotState"]
-__getattr__ = on_first_use(__name__, {"RobotState": "state"})
+__all__ = ["Balancer", "RobotState"]
+__getattr__ = on_first_use(__name__, {"Balancer": "control.balancer", "RobotState": "state"})

@@ -1,1 +1,1 @@
-"""/doi_controller: the pilot of doi_core, connected to ROS."""
+"""/doi_controller: the Balancer of mip_robot, connected to ROS."""

@@ -4,7 +4,7 @@ from rclpy.node import Node
 from rclpy.time import Time
 
 from doi_ros.poses import planar_pose
-from mip_robot.control.orders import Lookup
+from mip_robot.control.frames import Lookup
 from mip_robot.state import Pose
 
 

@@ -5,7 +5,6 @@ from argparse import Namespace
 from typing import Any
 
 from action_msgs.msg import GoalStatus
-from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
@@ -18,10 +17,9 @@ from doi_msgs.msg import Status
 from doi_msgs.srv import Push
 from doi_ros import poses, topics
 from mip_robot.control.course import COURSE
-from mip_robot.state import Pose, wrap
+from mip_robot.state import Pose
 
 _TRIGGERS = {"arm": topics.ARM, "hold": topics.HOLD, "stop": topics.STOP, "reset": topics.RESET}
-_GOAL_TRIES = 8
 
 
 def answer(remote: Remote, arguments: Namespace) -> str:
@@ -32,7 +30,7 @@ def answer(remote: Remote, arguments: Namespace) -> str:
 
 def _goal(remote: Remote, arguments: Namespace) -> str:
     message = poses.stamped(Pose(arguments.x, arguments.y, arguments.yaw), arguments.frame)
-    pose = poses.from_message(message.pose)  # refuses what the controller would
+    poses.from_message(message.pose)  # refuses what the controller would
     limits = {
         "timeout": arguments.timeout,
         "position_tolerance": arguments.tolerance,
@@ -40,28 +38,22 @@ def _goal(remote: Remote, arguments: Namespace) -> str:
     }
     if min(limits.values()) < 0:
         raise InputError("a time-out or a tolerance cannot be negative")
+    goal = DriveToPose.Goal(pose=message, **limits)
     if arguments.wait or any(limits.values()):
-        goal = DriveToPose.Goal(pose=message, **limits)
         return _act(remote, topics.DRIVE_TO_POSE, DriveToPose, goal)
 
-    publisher = remote.create_publisher(PoseStamped, topics.GOAL, 1)
-    before = _ready(remote)
-
-    def taken() -> bool:
-        goal = poses.from_message(remote.status.goal)
-        same = goal.distance_to(pose) + abs(wrap(goal.yaw - pose.yaw)) < 1e-6
-        fixed = arguments.frame in ("odom", "map")
-        return remote.status.goal_count != before.goal_count or (same and fixed)
-
-    remote.wait(publisher.get_subscription_count, 2.0)
-    for _ in range(_GOAL_TRIES):  # the first message can be lost to discovery
-        publisher.publish(message)
-        if remote.wait(lambda: remote.status is not before and taken(), 0.4):
-            return f"goal: {poses.from_message(remote.status.goal)}"
-    raise Failure(
-        "the controller did not take the goal. It ignores unknown frames, a repeat relative to"
-        " the robot, and everything but --wait under goal_topics:=false"
+    # Unlike a topic, the action says why it refuses a goal. Feedback shows that it has begun.
+    count, feedback = _ready(remote).goal_count, list[Any]()
+    response = remote.act(
+        topics.DRIVE_TO_POSE,
+        DriveToPose,
+        goal,
+        feedback.append,
+        leave=lambda: bool(feedback) and remote.status.goal_count != count,
     )
+    if response and response.status != GoalStatus.STATUS_SUCCEEDED:
+        raise Failure(response.result.message)
+    return f"goal: {poses.from_message(remote.status.goal)}"
 
 
 def _course(remote: Remote, arguments: Namespace) -> str:
@@ -98,7 +90,7 @@ def _service(remote: Remote, arguments: Namespace) -> str:
 
 
 def _ready(remote: Remote) -> Status:
-    if not remote.wait(lambda: remote.status.status in (Status.DRIVING, Status.ARRIVED), 0.5):
+    if not remote.wait(lambda: remote.status.status not in (Status.DISARMED, Status.FALLEN), 0.5):
         raise Failure(
             f"the robot is {remote.status.status}. Stand it up and use `mip arm`, or `mip reset`"
             " in the simulator"

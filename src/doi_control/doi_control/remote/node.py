@@ -16,6 +16,7 @@ from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
 
 from doi_core.errors import InputError
 from doi_ros import topics
@@ -75,20 +76,30 @@ class Remote(Node):
         self.expect(answer.done, name)
         return answer.result()
 
-    def act(self, name: str, kind: Any, goal: Any, on_feedback: Callable[[Any], None]) -> Any:
-        """Run an action to its end and return the response. An interruption cancels it."""
+    def act(
+        self,
+        name: str,
+        kind: Any,
+        goal: Any,
+        on_feedback: Callable[[Any], None],
+        leave: Callable[[], bool] = lambda: False,
+    ) -> Any:
+        """Run an action to its end and return the response, or None as soon as `leave` is true.
+
+        If this command ends in any other way meanwhile, it cancels the action.
+        """
         from rclpy.action import ActionClient
 
         client = ActionClient(self, kind, name)
         self.expect(client.server_is_ready, name)
         sent = client.send_goal_async(goal, lambda message: on_feedback(message.feedback))
         try:
-            self.expect(sent.done, name)
-            ended = sent.result().get_result_async()
-            while not self.wait(ended.done, 0.5):
+            self.expect(lambda: sent.done() or leave(), name)
+            ended = sent.result().get_result_async() if sent.done() else Future()
+            while not self.wait(lambda: ended.done() or leave(), 0.5):
                 if not client.server_is_ready():
                     raise Failure("the controller has gone")
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, OSError):  # the latter from writing to a closed terminal
             self.expect(sent.done, name)
             self.expect(sent.result().cancel_goal_async().done, name)
             raise

@@ -7,7 +7,7 @@ import numpy as np
 
 from doi_core.simulation.simulator import Simulator
 from mip_robot.plant import robot_plant
-from mip_robot.state import FLOOR_TILT
+from mip_robot.state import FLOOR_TILT, RobotState
 
 HAND_TIME = 0.15  # [s] A hand moves like a critically damped spring with this time constant.
 
@@ -35,53 +35,64 @@ class Body:
         drawn = plant.with_values(drawn, {**_LEFT_OUT, **(values or {})})
         self.parameters = {p.name: v for p, v in zip(plant.parameters, drawn[0], strict=True)}
         self.dt = plant.dt
-        self.state = np.zeros(7)  # x, y, yaw, tilt, tilt rate, speed, yaw rate
+        self.state = RobotState()
         self.previous = self.state  # a step ago
         self.wheel_angles = np.zeros(2)  # [rad] left and right, relative to the body
         self.held_at: float | None = 0.0  # [rad] the tilt that a hand or the floor imposes
         self._wheel_speeds = np.zeros(2)
-        self._simulator = Simulator(plant, self.state[None], drawn, seed or 0)
+        self._simulator = Simulator(plant, np.array([self.state]), drawn, seed or 0)
+
+    @property
+    def change(self) -> RobotState:
+        """Of each state, in the last step."""
+        return RobotState(*np.subtract(self.state, self.previous))
 
     def push(self, speed: float = 0.0, tilt_rate: float = 0.0, yaw_rate: float = 0.0) -> None:
         """Change these rates at once. The IMU feels it during the next step."""
-        self._simulator.state = self.state[None] + [0, 0, 0, 0, tilt_rate, speed, yaw_rate]
+        self._simulator.state = np.array([self.state.pushed(speed, tilt_rate, yaw_rate)])
 
     def step(self, commands: np.ndarray, lifted: bool) -> None:
         """Advance by `dt`. A command of 1 is the motors' rated voltage."""
         self.previous = self.state
         if lifted and self.held_at is None:
-            self.held_at = float(self.state[3])
+            self.held_at = self.state.tilt
         elif not lifted and self.held_at is not None and abs(self.held_at) < 1 and commands.any():
             self.held_at = None
-            self._simulator.state = self.state[None]
+            self._simulator.state = np.array([self.state])
         if self.held_at is None:
             self._simulator.step(commands[None])
-            self.state = self._simulator.state[0]
-            if abs(self.state[3]) >= FLOOR_TILT:
-                self.held_at = math.copysign(FLOOR_TILT, self.state[3])
-                self.state[4] = 0.0
+            self.state = RobotState(*self._simulator.state[0].tolist())
+            if abs(self.state.tilt) >= FLOOR_TILT:
+                self.held_at = math.copysign(FLOOR_TILT, self.state.tilt)
+                self.state = self.state._replace(tilt_rate=0.0)
         else:
             self._hold(self.held_at)
         self._wheel_speeds = self._spin(commands) if lifted else self._roll()
         self.wheel_angles += self._wheel_speeds * self.dt
 
     def _hold(self, target: float) -> None:
-        x, y, yaw, tilt, tilt_rate, speed, yaw_rate = self.state
-        new_rate = tilt_rate + self.dt * ((target - tilt) / HAND_TIME - 2 * tilt_rate) / HAND_TIME
-        slowing = 1 - self.dt / HAND_TIME
-        distance, turn = (rate * self.dt * (1 + slowing) / 2 for rate in (speed, yaw_rate))
-        pose = [x + distance * math.cos(yaw), y + distance * math.sin(yaw), yaw + turn]
-        tilt += self.dt * (tilt_rate + new_rate) / 2
-        self.state = np.array([*pose, tilt, new_rate, speed * slowing, yaw_rate * slowing])
+        s, dt = self.state, self.dt
+        tilt_rate = s.tilt_rate + dt * ((target - s.tilt) / HAND_TIME - 2 * s.tilt_rate) / HAND_TIME
+        slowing = 1 - dt / HAND_TIME
+        distance, turn = (rate * dt * (1 + slowing) / 2 for rate in (s.speed, s.yaw_rate))
+        self.state = s._replace(
+            x=s.x + distance * math.cos(s.yaw),
+            y=s.y + distance * math.sin(s.yaw),
+            yaw=s.yaw + turn,
+            tilt=s.tilt + dt * (s.tilt_rate + tilt_rate) / 2,
+            tilt_rate=tilt_rate,
+            speed=s.speed * slowing,
+            yaw_rate=s.yaw_rate * slowing,
+        )
 
     def _roll(self) -> np.ndarray:
         """The wheels' mean speeds in the last step, when they grip the floor."""
-        dx, dy, turn, lean = (self.state - self.previous)[:4]
-        heading = self.previous[2] + turn / 2
-        distance = dx * math.cos(heading) + dy * math.sin(heading)
-        sideways = turn * self.parameters["track"] / 2
+        change = self.change
+        heading = self.previous.yaw + change.yaw / 2
+        distance = change.x * math.cos(heading) + change.y * math.sin(heading)
+        sideways = change.yaw * self.parameters["track"] / 2
         travel = np.array([distance - sideways, distance + sideways])
-        return (travel / self.parameters["wheel_radius"] - lean) / self.dt
+        return (travel / self.parameters["wheel_radius"] - change.tilt) / self.dt
 
     def _spin(self, commands: np.ndarray) -> np.ndarray:
         """The speeds of wheels in the air, which only their own inertia holds back."""

@@ -7,19 +7,17 @@ from transforms3d.euler import euler2mat
 
 from doi_core.constants import GRAVITY
 from doi_sim.virtual_teensy.body import Body
+from mip_hw_bridge.mounting import axis_vector
+from mip_robot.description.battery import Battery
 from mip_robot.description.file import Robot
+from mip_robot.state import RobotState
 
 GYRO_NOISE = math.radians(0.05)  # [rad/s] RMS of an MPU6050 at rest
 ACCEL_NOISE = 0.03  # [m/s²] likewise
 TILT_NOISE = 1e-4  # [rad] RMS of the tilt that the chip works out itself
 VIBRATION = 0.3  # [m/s²] RMS that running motors add
 SAG = 0.03  # of the battery's voltage, with both motors at full duty
-
-_AXES = {
-    f"{sign}{name}": float(f"{sign}1") * np.eye(3)[i]
-    for i, name in enumerate("xyz")
-    for sign in "+-"
-}
+CHARGED, DRAINED = 1.15, 0.95  # of the voltage that counts as low, or as empty
 
 
 class Electronics:
@@ -31,12 +29,16 @@ class Electronics:
         self.accel_offset = np.zeros(3)  # [m/s²]
         self.wiring = robot.hardware
         self._robot, self._body, self._rng = robot, body, rng
+        self._battery = Battery.of(robot)
         self._load = 0.0  # the motors' mean duty
 
     def battery(self) -> float:
         """[V]"""
-        charge = 0.95 if "low_battery" in self.faults else 1.15
-        return self.wiring.battery_low * charge * (1 - SAG * self._load)
+        if "empty_battery" in self.faults:
+            volts = DRAINED * self._battery.empty
+        else:
+            volts = self._battery.low * (DRAINED if "low_battery" in self.faults else CHARGED)
+        return volts * (1 - SAG * self._load)
 
     def drive(self, duties: np.ndarray) -> np.ndarray:
         """The board's duties by channel -> left and right, as shares of the rated voltage."""
@@ -56,11 +58,11 @@ class Electronics:
         Both are means over the last step, which delays them as the chip's 4.8 ms filter does.
         """
         body = self._body
-        middle = (body.state + body.previous) / 2
-        world_from_body = euler2mat(0, middle[3], middle[2])
+        middle, change = RobotState(*np.add(body.state, body.previous) / 2), body.change
+        world_from_body = euler2mat(0, middle.tilt, middle.yaw)
         force = (self._velocity(body.state) - self._velocity(body.previous)) / body.dt
         force[2] += GRAVITY
-        yaw_rate, tilt_rate = (body.state - body.previous)[2:4] / body.dt
+        yaw_rate, tilt_rate = change.yaw / body.dt, change.tilt / body.dt
         spin = world_from_body[:, 1] * tilt_rate + [0, 0, yaw_rate]
 
         chip_from_world = self._chip_from_body() @ world_from_body.T
@@ -74,25 +76,25 @@ class Electronics:
 
     def attitude(self) -> tuple[float, float, float]:
         """Tilt, tilt rate and yaw rate from the IMU's own filter, for the thesis firmware."""
-        _, _, _, tilt, tilt_rate, _, yaw_rate = self._body.state
-        return self._rng.normal(tilt + self._tilt_error(), TILT_NOISE), tilt_rate, yaw_rate
+        state = self._body.state
+        tilt = self._rng.normal(state.tilt + self._tilt_error(), TILT_NOISE)
+        return tilt, state.tilt_rate, state.yaw_rate
 
     def _tilt_error(self) -> float:
         """[rad] that the IMU leans forward when the robot is at its balance point."""
         return self.wiring.balance_tilt + self._body.parameters["tilt_offset"]
 
-    def _velocity(self, state: np.ndarray) -> np.ndarray:
+    def _velocity(self, state: RobotState) -> np.ndarray:
         """Of the IMU, in the world's axes."""
-        _, _, yaw, tilt, tilt_rate, speed, yaw_rate = state
         height = self.wiring.imu_height
-        ahead = speed + height * math.cos(tilt) * tilt_rate
-        left = height * math.sin(tilt) * yaw_rate
-        cos, sin = math.cos(yaw), math.sin(yaw)
-        up = -height * math.sin(tilt) * tilt_rate
+        ahead = state.speed + height * math.cos(state.tilt) * state.tilt_rate
+        left = height * math.sin(state.tilt) * state.yaw_rate
+        up = -height * math.sin(state.tilt) * state.tilt_rate
+        cos, sin = math.cos(state.yaw), math.sin(state.yaw)
         return np.array([cos * ahead - sin * left, sin * ahead + cos * left, up])
 
     def _chip_from_body(self) -> np.ndarray:
-        forward, up = _AXES[self.wiring.imu_forward], _AXES[self.wiring.imu_up]
+        forward, up = axis_vector(self.wiring.imu_forward), axis_vector(self.wiring.imu_up)
         left = np.cross(up, forward)
         if "turned_imu" in self.faults:
             forward, left = -left, forward

@@ -7,6 +7,7 @@ import numpy as np
 from doi_core.constants import GRAVITY
 from doi_sim.virtual_teensy.electronics import Electronics
 from doi_sim.virtual_teensy.host_firmware import HostFirmware, Pins
+from mip_hw_bridge.mounting import PIN_VOLTS_PER_COUNT
 
 _POWER, _GYRO_RANGE, _ACCEL_RANGE, _DATA = 0x6B, 0x1B, 0x1C, 0x3B
 _ASLEEP = 0x40
@@ -36,7 +37,7 @@ class FramedBoard:
         for channel, count in enumerate(electronics.encoders()):
             pins.encoders[channel] = count + self._encoder_offsets[channel]
         pin_volts = electronics.battery() / electronics.wiring.battery_divider
-        pins.battery = min(4095, round(pin_volts / 3.3 * 4095))
+        pins.battery = min(4095, round(pin_volts / PIN_VOLTS_PER_COUNT))
         pins.imu_address = 0 if "missing_imu" in electronics.faults else 0x68
         registers = pins.imu_registers
         if registers[_POWER] & _ASLEEP or "frozen_imu" in electronics.faults:

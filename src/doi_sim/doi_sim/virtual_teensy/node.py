@@ -9,15 +9,17 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from doi_core.errors import InputError
+from doi_msgs.msg import Event, State
 from doi_msgs.srv import Push
-from doi_ros import topics
+from doi_ros import claims, topics
+from doi_ros.events import Events
 from doi_ros.parameters import Parameters
 from doi_ros.running import run_in_real_time, run_node, wall_timer
 from doi_ros.settings import PROTOCOL, ROBOT, Setting
 from doi_sim.settings import SEED
 from doi_sim.virtual_teensy.faults import FAULTS, checked
 from doi_sim.virtual_teensy.teensy import VirtualTeensy
-from doi_sim.world import check_push
+from doi_sim.world import check_push, describe_push
 
 SETTINGS = (
     ROBOT,
@@ -35,6 +37,7 @@ def _names(text: str) -> list[str]:
 class VirtualTeensyNode(Node):
     def __init__(self) -> None:
         super().__init__("virtual_teensy")
+        self._claim = claims.claim(self.get_namespace(), claims.VIRTUAL_TEENSY)
         parameters = Parameters(self, *SETTINGS)
         if not parameters["port"]:
             raise InputError("The virtual Teensy needs a port: the path of a link to create.")
@@ -48,6 +51,8 @@ class VirtualTeensyNode(Node):
         self._teensy.set_faults(faults)
         self._lock = threading.Lock()
         self._stopping = False
+        self._dated = State()  # the board knows no sequence, so a push goes by its time alone
+        self._events = Events(self, self._dated)
         self.add_on_set_parameters_callback(self._set_faults)
         self.create_service(Trigger, topics.RESET, self._stand_up)
         self.create_service(Push, topics.PUSH, self._push)
@@ -96,6 +101,8 @@ class VirtualTeensyNode(Node):
                 if body.held_at is not None:
                     raise InputError("the robot is held, or lying on the floor")
                 body.push(*rates)
+            self._dated.header.stamp = self.get_clock().now().to_msg()
+            self._events.tell(Event.PUSHED, describe_push(*rates))
             response.success, response.message = True, "pushed"
         except InputError as error:
             response.message = str(error)

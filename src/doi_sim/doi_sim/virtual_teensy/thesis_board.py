@@ -6,6 +6,7 @@ import struct
 from doi_sim.virtual_teensy.body import Body
 from doi_sim.virtual_teensy.electronics import Electronics
 from mip_robot.description.file import Robot
+from mip_robot.state import FALL_TILT
 
 FULL_VOLTS = 10.5  # for a command of 1; the motors also stop below it
 GYRO_STEP = 0.0244  # [rad/s]
@@ -34,7 +35,7 @@ class ThesisBoard:
         if not self._electronics.faults & {"frozen_imu", "missing_imu"}:
             self._imu = self._electronics.attitude()
         tilt, *rates = self._imu
-        if volts < FULL_VOLTS or abs(tilt) > 1.3:
+        if volts < FULL_VOLTS or abs(tilt) > FALL_TILT:
             self._commands = (0.0, 0.0)
         left, right = (self._duty(command * FULL_VOLTS / volts) for command in self._commands)
         self.duties = (left, right)

@@ -12,6 +12,7 @@ from mip_hw_bridge.driver import Reading
 from mip_hw_bridge.framed.driver import FAULTS
 from mip_hw_bridge.framed.frames import Fault
 from mip_hw_bridge.mounting import axis_vector
+from mip_robot.control.arming import Reason
 from mip_robot.state import DT
 
 SIDES = ("left", "right")
@@ -43,8 +44,9 @@ def check_link(bench: Bench) -> None:
     last = readings[-1]
     if last.problem == FAULTS[Fault.IMU]:
         raise Stop(f"{last.problem}. Check its power, and SDA and SCL")
-    if last.problem == FAULTS[Fault.LOW_BATTERY]:
-        raise Stop(f"{last.problem}: it reads {last.battery:.1f} V")
+    if last.reason is Reason.BATTERY or last.battery_warning:
+        about = last.problem if last.reason is Reason.BATTERY else last.battery_warning
+        raise Stop(f"{about}: it reads {last.battery:.1f} V")
     if last.battery is not None:
         meter = "if a multimeter disagrees, scale hardware.battery_divider"
         bench.passed(f"the battery reads {last.battery:.1f} V ({meter})")

@@ -7,7 +7,7 @@ from mip_hw_bridge.driver import PATIENCE, Reading
 from mip_hw_bridge.framed.frames import (
     FULL_DUTY,
     VERSION,
-    Command,
+    CommandFrame,
     Fault,
     Report,
     ReportParser,
@@ -15,20 +15,28 @@ from mip_hw_bridge.framed.frames import (
     wrapped,
 )
 from mip_hw_bridge.mounting import Mounting
+from mip_robot.control.arming import Reason
+from mip_robot.description.battery import Battery
 from mip_robot.description.file import Robot
 from mip_robot.estimation.estimator import Estimator
+from mip_robot.estimation.gauge import Gauge
 from mip_robot.state import DT, Pair
 
 MAX_GAP = 0.15  # [s] between reports, beyond which the motion in between is unknown
-BATTERY_SMOOTHING = 0.1  # of each sample
+MAX_TIMED_OUT = 20  # reports in a row, after which the commands are not merely late
 
 # The most telling first.
 FAULTS = {
     Fault.BOOTED: "the Teensy has restarted",
     Fault.IMU: "the IMU is frozen or does not answer",
-    Fault.LOW_BATTERY: "the battery is below hardware.battery_low, or switched off",
+    Fault.LOW_BATTERY: Reason.BATTERY.text,
     Fault.FALLEN: "the robot is lying down",
-    Fault.TIMEOUT: "the Teensy got no command for 50 ms",
+    Fault.TIMEOUT: "the Teensy gets no commands",
+}
+_REASONS: dict[str | None, Reason] = {
+    FAULTS[Fault.LOW_BATTERY]: Reason.BATTERY,
+    FAULTS[Fault.FALLEN]: Reason.FALL,
+    FAULTS[Fault.TIMEOUT]: Reason.LINK_LOST,
 }
 UNCALIBRATED = "the gyro is not calibrated yet: keep the robot still for two seconds"
 
@@ -45,8 +53,8 @@ class FramedDriver:
         self._estimator = Estimator(robot)
         self._radians_per_count = math.tau / robot.sensors.encoder_counts
         self._motor_volts = robot.motors.voltage.value
-        self._battery_low = self._battery = robot.hardware.battery_low
-        self._sent = self._echo_us = 0
+        self._gauge = Gauge(Battery.of(robot))
+        self._sent = self._echo_us = self._timed_out = 0
         self._times_us: deque[int] = deque([0], maxlen=8)
         self.restart()
 
@@ -64,15 +72,14 @@ class FramedDriver:
     def repeat(self, now: float, commands: Pair | None) -> bytes:
         if self._last is None:
             return b""  # Other firmware could take our bytes for a motor command.
-        scale = self._motor_volts / max(self._battery, self._battery_low)
+        scale = self._motor_volts / max(self._gauge.volts, self._gauge.battery.empty)
         duty = tuple(
             int(FULL_DUTY * max(-self._max_duty, min(self._max_duty, scale * command)))
             for command in self._mounting.channels(commands or (0.0, 0.0))
         )
-        self._sent += 1
-        up, battery_low = self._mounting.up, self._mounting.battery_low
-        enable = commands is not None
-        return encode(Command(self._sent, self._echo_us, enable, duty, up, battery_low))
+        # The board starts again after a time-out only once it has been told to stop.
+        stop = self._frame(False, (0, 0)) if self._timed_out and commands is not None else b""
+        return stop + self._frame(commands is not None, duty)
 
     def farewell(self) -> bytes:
         return self.repeat(0.0, None)
@@ -82,15 +89,20 @@ class FramedDriver:
             return f"Its firmware speaks version {version}, not {VERSION}: flash this release's."
         return "Flash this package's firmware, or use protocol `thesis` for the original one."
 
+    def _frame(self, enable: bool, duty: tuple[int, ...]) -> bytes:
+        self._sent += 1
+        up, limit = self._mounting.up, self._mounting.battery_counts(self._gauge.battery.empty)
+        return encode(CommandFrame(self._sent, self._echo_us, enable, duty, up, limit))
+
     def _read(self, report: Report) -> Reading:
         mounting, estimator = self._mounting, self._estimator
         volts = mounting.battery(report.battery)
         last, self._last = self._last, report
         dt = self._time_since(last, report) if last else None
-        if last and dt:
-            self._battery += BATTERY_SMOOTHING * (volts - self._battery)
-        else:
-            last, dt, self._battery = report, DT, volts
+        self._gauge.update(volts, afresh=not dt)
+        self._timed_out = self._timed_out + 1 if report.faults == Fault.TIMEOUT else 0
+        if not (last and dt):
+            last, dt = report, DT
             estimator.interrupt()
         left, right = mounting.wheels(
             [wrapped(report.encoders[i] - last.encoders[i], 32) for i in range(2)]
@@ -102,15 +114,20 @@ class FramedDriver:
         self._times_us.append(report.time_us)
         if report.delay_us:
             self.delays.append(report.delay_us * 1e-6)
+        problem = self._problem(report)
+        reason = Reason.BATTERY if problem == self._gauge.surprise else _REASONS.get(problem)
         return Reading(
             estimator.state,
             estimator.wheel_angles,
             estimator.wheel_speeds,
             estimator.gyro,
-            accel,
-            gyro,
-            self._battery,
-            self._problem(report.faults),
+            accel=accel,
+            raw_gyro=gyro,
+            battery=self._gauge.volts,
+            problem=problem,
+            reason=reason or Reason.FAULT,
+            battery_warning=self._gauge.warning,
+            timed_out=self._timed_out > 0,
         )
 
     def _time_since(self, last: Report, report: Report) -> float | None:
@@ -126,7 +143,10 @@ class FramedDriver:
         dt = wrapped(report.time_us - last.time_us, 32) * 1e-6
         return dt if 0 < dt <= MAX_GAP else None
 
-    def _problem(self, faults: int) -> str | None:
+    def _problem(self, report: Report) -> str | None:
+        faults = 0 if 0 < self._timed_out <= MAX_TIMED_OUT else report.faults
+        if not report.motors_on and not self._timed_out and self._gauge.surprise:
+            return self._gauge.surprise
         if self._estimator.bias is None and faults in (0, Fault.FALLEN):
             return UNCALIBRATED  # which is best mended while the robot lies there
         known = (text for fault, text in FAULTS.items() if faults & fault)

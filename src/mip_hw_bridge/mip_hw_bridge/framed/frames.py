@@ -43,16 +43,16 @@ class Report(NamedTuple):
     unsent_reports: int
 
 
-class Command(NamedTuple):
+class CommandFrame(NamedTuple):
     sequence: int
     echo_us: int  # `time_us` of the report that this answers
     enable: bool
     duty: tuple[int, ...]  # by channel, within ±FULL_DUTY
     up: tuple[int, ...]  # the robot's vertical in the IMU's axes, within ±127
-    battery_low: int  # [counts]
+    battery_limit: int  # [counts]
 
 
-def encode(command: Command) -> bytes:
+def encode(command: CommandFrame) -> bytes:
     payload = _COMMAND.pack(
         VERSION,
         _COMMAND_KIND,
@@ -61,7 +61,7 @@ def encode(command: Command) -> bytes:
         command.enable,
         *command.duty,
         *command.up,
-        command.battery_low,
+        command.battery_limit,
     )
     return b"\0" + cobs.encode(payload + zlib.crc32(payload).to_bytes(4, "little")) + b"\0"
 

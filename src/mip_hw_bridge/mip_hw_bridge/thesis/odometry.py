@@ -29,9 +29,9 @@ class ContinuousPose:
     def update(self, raw: RobotState, elapsed: float) -> RobotState:
         """Take the firmware's state, `elapsed` seconds after its last one."""
         last, self._raw = self._raw, raw
-        x, y, yaw = self._state[:3]
+        x, y, yaw = self._state.pose
         if last is None:
-            x, y, yaw = raw[:3]
+            x, y, yaw = raw.pose
         elif elapsed > SILENCE or self._jumped(last, raw, elapsed + 2 * DT):
             self._counts["pose jumps"] += 1
         else:

@@ -7,136 +7,101 @@ Whoever owns the motors feeds it, with times in seconds on any clock that never 
     left, right = arming.output(now)                 # whenever the motors are written
 """
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING
 
-from doi_core.constants import GRAVITY
-from mip_robot.model.parameters import rolling_mass
-from mip_robot.state import FALL_TILT, OFF
+from mip_robot.control.hazards import ArmingLimits, LiftDetector
+from mip_robot.description.file import Robot
+from mip_robot.state import OFF, Pair, RobotState
 
-if TYPE_CHECKING:
-    from mip_robot.description.file import Robot
+_STAND_IT_UP = "Hold it upright, and run `mip arm`."
 
 
 class Reason(Enum):
-    """Why the motors are off."""
+    """Why the motors are off, and what to do about it."""
 
-    START = "not armed yet"
-    STOPPED = "stopped on request"
-    FALL = "the robot fell"
-    OVERSPEED = "the wheels ran too fast"
-    LIFTED = "the robot was lifted"
-    SATURATED = "the command stayed at its limit"
-    LINK_LOST = "the link to the robot was lost"
-    SILENT = "the controller fell silent"
-    SECOND_SENDER = "a second node publishes commands"
-    BAD_COMMAND = "a command was not finite"
-    BAD_STATE = "the state was not finite"
-    FAULT = "the robot reported a fault"
+    START = "not armed yet", _STAND_IT_UP
+    STOPPED = "stopped on request", _STAND_IT_UP
+    FALL = "the robot fell", _STAND_IT_UP
+    OVERSPEED = "the wheels ran too fast", _STAND_IT_UP
+    LIFTED = "the robot was lifted", f"Put it down. {_STAND_IT_UP}"
+    SATURATED = "the command stayed at its limit", f"Free the wheels. {_STAND_IT_UP}"
+    LINK_LOST = "the link to the robot was lost", f"Check its cable and power. {_STAND_IT_UP}"
+    SILENT = "the controller fell silent", f"Check that it runs. {_STAND_IT_UP}"
+    BAD_COMMAND = "a command was not finite", f"Check the controller. {_STAND_IT_UP}"
+    BAD_STATE = "the state was not finite", f"Run `mip check`. {_STAND_IT_UP}"
+    BATTERY = "the battery is empty, or switched off", f"Charge it or switch it on. {_STAND_IT_UP}"
+    FAULT = "the robot reported a fault", f"Mend that. {_STAND_IT_UP}"
 
-
-@dataclass(frozen=True)
-class Limits:
-    """When to disarm. Times are in seconds."""
-
-    max_speed: float  # [m/s]
-    lift_speed: float  # [m/s] gained lately that the tilt does not explain
-    swing: float  # [m] A, and
-    lean: float  # [m/s²] B in the law of a robot on the ground: v̇ + A α̈ = B sin α
-    arm_tilt: float = 0.25  # [rad]
-    arm_speed: float = 0.5  # [m/s]
-    command_timeout: float = 0.05  # since the state that the last good command answered
-    link_timeout: float = 0.06
-    saturation: float = 0.99
-    saturation_time: float = 1.0
-    lift_memory: float = 0.4
-    max_lag: int = 3  # states by which a command may be late
-
-    @classmethod
-    def of(cls, robot: Robot) -> Limits:
-        """Scale the limits to a robot. A and B balance the angular momentum about the floor."""
-        radius, height = robot.wheels.radius.value, robot.body.com_height.value
-        moment = robot.body.mass.value * height
-        rolling = moment + rolling_mass(robot.body.mass.value, robot.wheels.mass.value) * radius
-        top_speed = robot.motors.no_load_speed.value * radius
-        return cls(
-            max_speed=0.9 * top_speed,
-            lift_speed=min(0.6 * top_speed, 1.5),
-            swing=(robot.body.inertia_yy.value + moment * (height + radius)) / rolling,
-            lean=moment * GRAVITY / rolling,
-        )
+    def __init__(self, text: str, advice: str) -> None:
+        self.text, self.advice = text, advice
 
 
 class Arming:
-    """Starts disarmed, disarms on any hazard, and never arms itself."""
+    """Starts disarmed, disarms on any hazard, and never arms itself.
 
-    def __init__(self, limits: Limits) -> None:
-        self.limits = limits
+    A gap in the states or commands stops the motors at once, but disarms only if it lasts or the
+    robot tips over meanwhile. The commands of one sender count, and those of others are dropped.
+    """
+
+    def __init__(self, robot: Robot) -> None:
+        self._robot, self.limits = robot, ArmingLimits.of(robot)
         self.reason: Reason | None = Reason.START
         self.detail = ""
         self.sequence = 0
         self.episode = 0
+        self.answered = 0  # the newest state that has a command
+        self.sender: int | None = None
         self.counts: Counter[str] = Counter()  # for diagnostics
-        self._state: Sequence[float] = ()
+        self._state = RobotState()
         self._state_time = -math.inf
         self._state_times: dict[int, float] = {}  # of the states that may still be answered
-        self._answered = 0
-        self._answered_time = -math.inf
+        self._answered_time = self._unsaturated_time = -math.inf
         self._duties = OFF
-        self._sender: int | None = None
-        self._sender_time = self._rival_time = -math.inf
-        self._unsaturated_time = -math.inf
-        self._unexplained_speed: float | None = None
+        self._gap: Reason | None = None  # what keeps the motors off for now
+        self._lift = LiftDetector(robot)
 
     @property
     def armed(self) -> bool:
         return self.reason is None
 
     @property
+    def explanation(self) -> str:
+        """Why it is disarmed, or nothing."""
+        return "" if self.reason is None else self.detail or self.reason.text
+
+    @property
     def summary(self) -> str:
-        if self.reason is None:
-            return "armed"
-        return f"disarmed: {self.detail or self.reason.value}"
+        return "armed" if self.armed else f"disarmed: {self.explanation}"
 
     def arm(self, now: float) -> str | None:
         """Arm and begin a new episode. Returns None, or why that is refused."""
         if self.armed:
             return None
-        limits = self.limits
+        limits, state = self.limits, self._state
         if now - self._state_time > limits.link_timeout:
             return "the robot is not reporting its state"
-        if not all(map(math.isfinite, self._state)):
-            return Reason.BAD_STATE.value
-        _, _, _, tilt, _, speed, _ = self._state
-        if abs(tilt) > limits.arm_tilt:
+        if not state.finite:
+            return Reason.BAD_STATE.text
+        if abs(state.tilt) > limits.arm_tilt:
             return (
-                f"the robot leans {math.degrees(tilt):.0f}°; "
+                f"the robot leans {math.degrees(state.tilt):.0f}°; "
                 f"hold it within {math.degrees(limits.arm_tilt):.0f}° of upright"
             )
-        if abs(speed) > limits.arm_speed:
-            return f"the wheels run at {speed:.1f} m/s; the limit is {limits.arm_speed} m/s"
-        if now - self._rival_time <= limits.command_timeout:
-            return Reason.SECOND_SENDER.value
+        if abs(state.speed) > limits.arm_speed:
+            return f"the wheels run at {state.speed:.1f} m/s; the limit is {limits.arm_speed} m/s"
         if now - self._answered_time > limits.command_timeout:
             return "no controller is answering"
-        self.begin(now)
+        self._begin_episode(now)
         return None
 
     def begin(self, now: float) -> None:
         """Arm without the checks, as a simulator does when it has placed the robot itself."""
-        self.reason = None
-        self.episode += 1
-        self._duties = OFF
-        self._state_times.clear()  # answers to earlier states were meant for the last episode
-        self._answered_time = self._unsaturated_time = now
-        self._sender_time = -math.inf
-        self._unexplained_speed = None
+        if now - self._answered_time > self.limits.command_timeout:
+            self.sender = None
+        self._begin_episode(now)
 
     def disarm(self, reason: Reason, detail: str = "") -> None:
         """Cut the motors. The first reason, worded as `detail` if given, stands until arming."""
@@ -145,12 +110,12 @@ class Arming:
             self.counts["disarms"] += 1
 
     def observe(self, now: float, state: Sequence[float]) -> int:
-        """Take the state (x, y, yaw, tilt, tilt rate, speed, yaw rate); return its number."""
+        """Take a new state, and return its number."""
         self._check_time(now)
-        state = [float(value) for value in state]
-        if self.armed:
-            self._check_state(now, state)
-        self._state, self._state_time = state, now
+        elapsed = min(now - self._state_time, self.limits.longest_gap)
+        self._state, self._state_time = RobotState._make(map(float, state)), now
+        if self.armed and (hazard := self._hazard(elapsed)):
+            self.disarm(hazard)
         self.sequence += 1
         self._state_times[self.sequence] = now
         self._state_times.pop(self.sequence - self.limits.max_lag - 1, None)
@@ -159,56 +124,65 @@ class Arming:
     def receive(self, now: float, sequence: int, duties: Sequence[float], sender: int) -> bool:
         """Take the answer to state `sequence`; return False if it is dropped."""
         self._check_time(now)
-        if sender != self._sender and now - self._sender_time <= self.limits.command_timeout:
-            self._rival_time = now
+        vacant = not self.armed and now - self._answered_time > self.limits.longest_gap
+        if self.sender not in (sender, None) and not vacant:
             self.counts["foreign commands"] += 1
-            self.disarm(Reason.SECOND_SENDER)
             return False
-        self._sender, self._sender_time = sender, now
         if not all(map(math.isfinite, duties)):
             self.counts["non-finite commands"] += 1
             self.disarm(Reason.BAD_COMMAND)
             return False
-        if sequence <= self._answered or sequence not in self._state_times:
+        if sequence <= self.answered or sequence not in self._state_times:
             self.counts["stale commands"] += 1
             return False
-        self._answered, self._answered_time = sequence, self._state_times[sequence]
+        self.sender = sender
+        self.answered, self._answered_time = sequence, self._state_times[sequence]
         left, right = (max(-1.0, min(1.0, float(duty))) for duty in duties)
         self._duties = (left, right)
         if max(abs(left), abs(right)) < self.limits.saturation:
             self._unsaturated_time = now
         elif now - self._unsaturated_time > self.limits.saturation_time:
             self.disarm(Reason.SATURATED)
+        if self._gap and now - self._answered_time <= self.limits.command_timeout:
+            self._gap = None
         return True
 
-    def output(self, now: float) -> tuple[float, float]:
-        """The duties for the motors: the newest good command, or zero when disarmed."""
+    def output(self, now: float) -> Pair:
+        """The duties for the motors: the newest good command, or zero."""
         self._check_time(now)
-        return self._duties if self.armed else OFF
+        return self._duties if self.armed and not self._gap else OFF
+
+    def interrupt(self, reason: Reason) -> None:
+        """The motors have stopped for want of commands. The next good one starts them again."""
+        if self.armed and not self._gap:
+            self._gap = reason
+            self.counts["gaps"] += 1
+
+    def _begin_episode(self, now: float) -> None:
+        self.reason = self._gap = None
+        self.episode += 1
+        self._duties = OFF
+        self._state_times.clear()  # answers to earlier states were meant for the last episode
+        self._answered_time = self._unsaturated_time = now
+        self._lift = LiftDetector(self._robot)
 
     def _check_time(self, now: float) -> None:
-        if self._state and now - self._state_time > self.limits.link_timeout:
-            self.disarm(Reason.LINK_LOST)
-        elif self._state_time - self._answered_time > self.limits.command_timeout:
-            self.disarm(Reason.SILENT)
-
-    def _check_state(self, now: float, state: Sequence[float]) -> None:
         limits = self.limits
-        _, _, _, tilt, tilt_rate, speed, _ = state
-        if not all(map(math.isfinite, state)):
-            self.disarm(Reason.BAD_STATE)
-        elif abs(tilt) >= FALL_TILT:
-            self.disarm(Reason.FALL)
-        elif abs(speed) > limits.max_speed:
-            self.disarm(Reason.OVERSPEED)
-        elif self._unexplained_speed is None:
-            self._unexplained_speed = 0.0
-        else:
-            # Wheels in the air speed up without the lean that this takes on the ground.
-            _, _, _, _, last_tilt_rate, last_speed, _ = self._state
-            elapsed = now - self._state_time
-            gained = speed - last_speed + limits.swing * (tilt_rate - last_tilt_rate)
-            self._unexplained_speed *= math.exp(-elapsed / limits.lift_memory)
-            self._unexplained_speed += gained - limits.lean * math.sin(tilt) * elapsed
-            if abs(self._unexplained_speed) > limits.lift_speed:
-                self.disarm(Reason.LIFTED)
+        if self.sequence and now - self._state_time > limits.link_timeout:
+            self.interrupt(Reason.LINK_LOST)
+        elif self._state_time - self._answered_time > limits.command_timeout:
+            self.interrupt(Reason.SILENT)
+        if self._gap and now - self._answered_time > limits.longest_gap:
+            self.disarm(self._gap)
+
+    def _hazard(self, elapsed: float) -> Reason | None:
+        state = self._state
+        if not state.finite:
+            return Reason.BAD_STATE
+        if self._gap and abs(state.tilt) > self.limits.resume_tilt:
+            return self._gap
+        if state.fallen:
+            return Reason.FALL
+        if abs(state.speed) > self.limits.max_speed:
+            return Reason.OVERSPEED
+        return Reason.LIFTED if self._lift.update(state, elapsed) else None

@@ -1,142 +1,249 @@
-"""Everything that the controller node decides, without ROS."""
+"""Driving the robot from plain Python. The controller node runs this same class."""
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-import numpy as np
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from doi_core.errors import InputError
-from mip_robot.control.steering import Cruising, Parking, Velocity
+from mip_robot.control.controllers import load_controller
+from mip_robot.control.progress import Arrival, Blockage, Tolerance, retreat
+from mip_robot.control.steering import Steering, Velocity
 from mip_robot.control.tasks import Drive, Follow, Park, Task, Waypoints, stopping_place
-from mip_robot.state import FALL_TILT, OFF, Pose, wrap
+from mip_robot.control.traction import SkidControl
+from mip_robot.description.file import load_robot
+from mip_robot.state import DT, OFF, Pair, Pose, RobotState, checked_pose, wrap
 
-if TYPE_CHECKING:
-    from doi_core.controller import Controller
-
-TOP_VELOCITY = Velocity(0.8, 3.0)
+MAX_SPEED, MAX_YAW_RATE, PATH_SPEED = 0.8, 3.0, 0.3  # [m/s], [rad/s], [m/s]
 
 
-class Pilot:
+class Balancer:
     """Turns states into duties. It has one task at a time, and the newest order wins.
 
-    Its clock `now` counts control steps, so it acts alike in real time and in lock step.
+    `robot` and `policy` are as for `mip up`. Call `step` every 10 ms. Orders may come at any time,
+    also before the first step; one that cannot be taken raises an `InputError` that says why.
     """
 
-    def __init__(self, controller: "Controller", top_velocity: Velocity = TOP_VELOCITY) -> None:
-        self.task: Task = Park(Pose())
-        self.cause = ""  # of the present task
-        self.goal_count = 0
-        self.state: np.ndarray | None = None  # the last finite one
+    def __init__(
+        self,
+        robot: str | Path = "mip",
+        policy: str | Path = "",
+        *,
+        lam: float = 0.0,
+        max_speed: float = MAX_SPEED,
+        max_yaw_rate: float = MAX_YAW_RATE,
+        excitation: float = 0.0,
+    ) -> None:
+        if not (0 < max_speed < math.inf and 0 < max_yaw_rate < math.inf):
+            raise InputError("max_speed and max_yaw_rate must be finite and above 0")
+        self._controller = load_controller(policy, robot, excitation)
+        self._steering = Steering(self._controller.reach, Velocity(max_speed, max_yaw_rate))
+        self._robot = load_robot(robot)
+        self._forget()
+        self._steps = 0
+        self.lam = lam
+        self.tolerance = Tolerance()
+        self.on_event: Callable[[str, str], None] = lambda kind, text: None
+        """Called with `goal`, `drive`, `hold` or `blocked`, and the same in words."""
+        self.state: RobotState | None = None  # the last finite one
         self.active = False  # armed and upright
-        self._controller, self._top_velocity = controller, top_velocity
-        self._episode = self._sequence = self._steps = 0
-        self._memory = controller.initial_memory(1)
-        self._parking = Parking(controller.reach)
-        self._cruising: Cruising | None = None
+        self.goal_count = 0
+        self._restriction = ""
+        self.task: Task
+        self._unplaced: bool  # the task is to park wherever the next state finds the robot
+        self._keep_place("the controller started")
+
+    @property
+    def lam(self) -> float:
+        """λ, from -1, gentle, to 1, brisk. It may be changed at any time."""
+        return self._lam
+
+    @lam.setter
+    def lam(self, value: float) -> None:
+        if not -1 <= value <= 1:
+            raise InputError(f"lam must be a number from -1 to 1, not {value}")
+        self._lam = value
 
     @property
     def now(self) -> float:
-        return self._steps * self._controller.dt
+        """Seconds, counted in control steps, so that real time and lock step are alike."""
+        return self._steps * DT
 
     @property
-    def pose(self) -> Pose:
-        return Pose(*map(float, self._known_state()[:3]))
-
-    @property
-    def fallen(self) -> bool:
-        return self.state is not None and bool(abs(self.state[3]) >= FALL_TILT)
+    def goal(self) -> Pose:
+        return self.task.goal
 
     @property
     def errors(self) -> tuple[float, float]:
         """The distance [m] and the angle [rad] from the goal."""
-        pose, goal = self.pose, self.task.goal
-        return pose.distance_to(goal), wrap(pose.yaw - goal.yaw)
+        pose = self.known_state().pose
+        return pose.distance_to(self.goal), wrap(pose.yaw - self.goal.yaw)
 
-    def step(
-        self, values: Sequence[float], sequence: int, episode: int, armed: bool, lam: float
-    ) -> tuple[float, float]:
-        """The duties for a state. They are zero if it is disarmed, fallen or not finite."""
-        if not math.isfinite(sum(values)):
-            return OFF
-        first = self.state is None
-        restarted = episode != self._episode or sequence < self._sequence
-        self._steps += 1 if restarted or first else sequence - self._sequence
-        self._episode, self._sequence = episode, sequence
-        state = self.state = np.array(values, float)
-        was_active, self.active = self.active, armed and not self.fallen
+    @property
+    def status(self) -> str:
+        """`driving`, `arrived`, `cancelled`, `blocked`, `fallen` or `disarmed`."""
         if not self.active:
-            self.task = Park(self.pose)
-            self.cause = "the robot fell" if self.fallen else "the robot was disarmed"
-            return OFF
-        if (restarted or not was_active) and not (first and self.goal_count):
-            self._start_afresh()
+            return "fallen" if self.state and self.state.fallen else "disarmed"
+        if self._given_up and self.task.final:
+            return self._given_up
+        return "arrived" if self._arrival.arrived else "driving"
 
-        commands, self._memory = self._controller.step(self._view(state)[None], self._memory, lam)
-        left, right = commands[0].tolist()
-        if not math.isfinite(left + right):  # an absurd state must not poison the memory
-            self._memory = self._controller.initial_memory(1)
-            return OFF
-        return left, right
-
-    def lose_contact(self) -> None:
-        """No more states are coming."""
-        self.active = False
-        self.task, self.cause = Park(self.task.goal), "the robot stopped reporting"
-
-    def begin(self, task: Task, cause: str) -> None:
-        """Replace the task. A robot that is not armed takes none, lest it drive off when armed."""
-        if self.state is not None and not self.active:
-            raise InputError(f"the robot {'has fallen' if self.fallen else 'is disarmed'}")
-        self.task, self.cause = task, cause
-        self.goal_count += 1
-
-    def go(self, goal: Pose) -> bool:
-        """Take a goal from a topic. Returns False for the present one, repeated or moved on."""
-        if isinstance(self.task, Follow) and self.task.track.extend(self.now, goal):
-            return False
-        self.begin(Follow(self.now, goal), "a goal came")
-        return True
-
-    def follow_path(self, poses: Sequence[Pose], speed: float) -> bool:
-        """Take a path. Returns False for a repeat of the present one."""
-        if isinstance(self.task, Waypoints) and self.task.poses == poses:
-            return False
-        self.begin(Waypoints(self.now, self.pose, poses, speed), "a path came")
-        return True
-
-    def drive(self, velocity: Velocity) -> None:
-        if not all(map(math.isfinite, velocity)):
-            raise InputError(f"{tuple(velocity)} is not finite")
-        if isinstance(self.task, Drive):
-            self.task.renew(self.now, velocity)
-        else:
-            self.begin(Drive(self.now, velocity, self._known_state()), "a velocity came")
-
-    def hold(self) -> None:
-        """Brake and keep balancing."""
-        self.begin(Park(stopping_place(self._known_state())), "told to hold")
-
-    def _known_state(self) -> np.ndarray:
+    def known_state(self) -> RobotState:
         if self.state is None:
             raise InputError("the robot has not reported its state yet")
         return self.state
 
-    def _start_afresh(self) -> None:
-        self._memory = self._controller.initial_memory(1)
-        self._cruising = None
-        self.task, self.cause = Park(self.pose), "the robot was reset or armed anew"
-        self.goal_count += bool(self.goal_count)
+    def go_to(self, x: float, y: float, yaw: float = 0.0) -> None:
+        """Drive to this pose and park. Goals that come often and close together are followed."""
+        goal = checked_pose(x, y, yaw)
+        if not (isinstance(self.task, Follow) and self.task.track.extend(self.now, goal)):
+            self.begin(Follow(self.now, goal), "a goal came")
+            self.on_event("goal", f"goal: {goal}")
 
-    def _view(self, state: np.ndarray) -> np.ndarray:
+    def follow(self, poses: Sequence[Sequence[float]], speed: float = PATH_SPEED) -> None:
+        """Drive through the poses (x, y, yaw) in order, and park at the last."""
+        waypoints = [checked_pose(*pose) for pose in poses]
+        if not (waypoints and 0 < speed < math.inf):
+            raise InputError("a path needs at least one pose, and a finite speed above 0")
+        task = self.task
+        if not (isinstance(task, Waypoints) and task.poses == waypoints and self._under_way):
+            self.begin(Waypoints(waypoints, speed), "a path came")
+            self.on_event("goal", f"path of {len(waypoints)} poses")
+
+    def drive(self, speed: float, yaw_rate: float = 0.0, seconds: float = math.inf) -> None:
+        """Hold this speed [m/s] and yaw rate [rad/s] until the next order, or for `seconds`."""
+        if not (math.isfinite(speed) and math.isfinite(yaw_rate)):
+            raise InputError(f"the velocity ({speed}, {yaw_rate}) is not finite")
+        velocity, expiry = Velocity(speed, yaw_rate), self.now + seconds
+        if isinstance(self.task, Drive):
+            self.task.renew(velocity, expiry)
+            return
+        self._check_may_drive()
+        self._switch(Drive(velocity, expiry), "a velocity came", self._cancellation)
+        self.on_event("drive", "driving by velocity")
+
+    def hold(self, cause: str = "told to hold") -> None:
+        """Brake and keep balancing."""
+        if self.state is None:
+            self._keep_place(cause)
+            return
+        self._check_active()
+        self._switch(Park(stopping_place(self.state)), cause, self._cancellation or self._given_up)
+        self.on_event("hold", cause)
+
+    def begin(self, task: Task, cause: str) -> None:
+        """Take on a task that leads to a goal. `cause` tells whoever waited for the last one."""
+        self._check_may_drive()
+        self._switch(task, cause)
+        self._under_way = True
+
+    def restrict(self, reason: str) -> None:
+        """Brake, and refuse every drive with this reason until it is empty again."""
+        if reason and not self._restriction and self.active:
+            self.hold(reason)
+        elif self._restriction and not reason:  # a new task, so that no refused stream starts now
+            self.task = Park(self.goal)
+        self._restriction = reason
+
+    def restart(self) -> None:
+        """Forget the task and all that the policy has learned, as when the motors start anew."""
+        self._forget()
+        self.goal_count += bool(self.goal_count)
+        self._keep_place("the robot was reset or armed anew")
+
+    def lose_contact(self) -> None:
+        """No more states are coming."""
+        self.active = False
+        self.task, self.cause = Park(self.goal), "the robot stopped reporting"
+
+    def step(self, state: Sequence[float], armed: bool = True, elapsed_steps: int = 1) -> Pair:
+        """The left and right duty, from -1 to 1, for a `RobotState` or its seven numbers.
+
+        They are zero if the state is not finite, or the robot has fallen or is not `armed`.
+        Once it is upright and armed again, it starts afresh and keeps its place.
+        """
+        state = _as_state(state)
+        if not state.finite:
+            return OFF
+        was_off = self.state is not None and not self.active
+        self.state, self.active = state, armed and not state.fallen
+        self._steps += elapsed_steps
+        if not self.active:
+            self.task = Park(state.pose)
+            self.cause = "the robot fell" if state.fallen else "the robot was disarmed"
+            return OFF
+        if was_off:
+            self.restart()
+        if self._unplaced:
+            self.task, self._unplaced = Park(state.pose), False
+
+        aim = self._aim(state)
+        state, lam = self._skids.correct(state, self.lam)
+        view = self._steering.view(state, aim)
+        commands, self._memory = self._controller.step([view], self._memory, lam)
+        left, right = commands[0].tolist()
+        if not math.isfinite(left + right):  # an absurd state must not poison the memory
+            self._forget()
+            return OFF
+        return left, right
+
+    def _aim(self, state: RobotState) -> Pose | Velocity:
+        """Advance the task, and judge how it goes."""
         leg = self.task.leg
         aim = self.task.aim(self.now, state)
-        self.goal_count += self.task.leg != leg
-        if isinstance(aim, Pose):
-            self._cruising = None
-            return self._parking.view(state, aim)
-        if self._cruising is None:
-            self._cruising = Cruising(self._controller.reach, self._controller.dt, state)
-        top = self._top_velocity  # scale both parts alike, which keeps the curve
-        excess = max(1.0, abs(aim.speed) / top.speed, abs(aim.yaw_rate) / top.yaw_rate)
-        return self._cruising.view(state, Velocity(aim.speed / excess, aim.yaw_rate / excess))
+        if self.task.leg != leg:
+            self.begin(self.task, self.cause)
+            self.on_event("goal", f"goal: {self.goal}")
+        self._arrival.update(self.now, self.errors, self.tolerance, self.task.final)
+        self._under_way &= not self._arrival.arrived
+        if self._blockage.update(self.now, state, aim, self._under_way):
+            self._forget()  # the policy took the obstacle's force for a tilted sensor
+            self._switch(
+                Park(retreat(state.pose, aim)), "blocked: something is in the way", "blocked"
+            )
+            self.on_event("blocked", self.cause)
+            return self.goal
+        return aim
+
+    @property
+    def _cancellation(self) -> str:
+        return "cancelled" if self._under_way else ""
+
+    def _switch(self, task: Task, cause: str, given_up: str = "") -> None:
+        self.goal_count += 1
+        self._set_task(task, cause, given_up)
+
+    def _keep_place(self, cause: str) -> None:
+        self._set_task(Park(self.state.pose if self.state else Pose()), cause)
+        self._unplaced = True
+
+    def _set_task(self, task: Task, cause: str, given_up: str = "") -> None:
+        self.task, self.cause = task, cause
+        self._given_up = given_up  # the status that tells what became of the last goal
+        self._under_way = False  # to a goal that it has not reached yet
+        self._unplaced = False
+        self._arrival, self._blockage = Arrival(self.now), Blockage()
+
+    def _forget(self) -> None:
+        self._memory = self._controller.initial_memory(1)
+        self._skids = SkidControl(self._robot)
+        self._steering.reset()
+
+    def _check_active(self) -> None:
+        """A robot that is not armed takes no order, lest it drive off when armed."""
+        if self.state is not None and not self.active:
+            raise InputError(
+                "the robot has fallen" if self.state.fallen else "the robot is disarmed"
+            )
+
+    def _check_may_drive(self) -> None:
+        self._check_active()
+        if self._restriction:
+            raise InputError(self._restriction)
+
+
+def _as_state(values: Sequence[float]) -> RobotState:
+    try:
+        return RobotState._make(map(float, values))
+    except (TypeError, ValueError):
+        names = ", ".join(RobotState._fields)
+        raise InputError(f"a state needs one number for each of {names}") from None

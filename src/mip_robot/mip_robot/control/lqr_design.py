@@ -2,25 +2,32 @@
 
 import itertools
 import math
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from doi_core.cases import Cases
 from doi_core.errors import InputError
 from doi_core.linear import linearise
 from doi_core.lqr import delayed_models, lqr_gain
-from doi_core.plant import Plant
-from doi_core.simulation.simulator import Simulator
-from mip_robot.state import FALL_TILT
+from doi_core.plant import Named, Plant
+from doi_core.simulation.closed_loop import run_closed_loop
+from doi_core.variables import nominal
+from mip_robot.state import DT, RobotState
 
-KEPT = [0, 2, 3, 4, 5, 6]  # all states but y, which no linear law can steer
-ALONG, YAW, TILT, TILT_RATE, SPEED, YAW_RATE = range(6)
+# The regulated states, with what a unit of each costs. No linear law can steer y.
+_SIZES = {"x": 4.0, "yaw": 0.8, "tilt": 4.0, "tilt_rate": 1.0, "speed": 0.8, "yaw_rate": 0.07}
+KEPT = [RobotState._fields.index(name) for name in _SIZES]
+ALONG, YAW, TILT, TILT_RATE, SPEED, YAW_RATE = range(len(KEPT))
 
-_WEIGHTS = np.array([4.0, 0.8, 4.0, 1.0, 0.8, 0.07]) ** 2
+_WEIGHTS = np.square(list(_SIZES.values()))
 _RATE_WEIGHTS = 0.1, 0.4, 1.5
 _EFFORTS = 0.4, 1.2, 3.5, 10.0
 _DELAY_SHARES = 0.0, 0.4, 1.0  # a gearbox that sticks makes a full prediction overshoot
 _ROBOTS, _STEPS = 64, 300
-_TRIAL_WEIGHTS = np.array([3.0, 1.0, 0.0, 0.1, 0.0, 0.1])
+_START_SHARES = RobotState(x=0.4, yaw=0.3, tilt=1.0)  # of a validation start
 _FALL_COST, _MOST_FALLS = 10.0, 0.4
 
 
@@ -62,25 +69,46 @@ def _rolling(plant: Plant) -> np.ndarray:
     return plant.with_values(plant.nominal_parameters(), {"friction": 0.0})
 
 
+class _Candidates:
+    """Many gains as one controller, each with the same number of robots."""
+
+    dt, reach = DT, math.inf
+
+    def __init__(self, gains: np.ndarray) -> None:
+        self._gains = gains  # (gains, 2, states `KEPT` and past commands)
+
+    def initial_memory(self, count: int = 1) -> np.ndarray:
+        return np.zeros((count, self._gains.shape[-1] - len(KEPT)))
+
+    def step(
+        self, states: ArrayLike, memory: np.ndarray, lam: ArrayLike = 0.0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        known = np.hstack([np.asarray(states)[:, KEPT], memory])
+        by_gain = known.reshape(len(self._gains), -1, known.shape[1])
+        commands = np.clip(-by_gain @ self._gains.transpose(0, 2, 1), -1, 1).reshape(-1, 2)
+        return commands, np.hstack([commands, memory])[:, : memory.shape[1]]
+
+
+def _restlessness(x: Named, u: Named, k: Named) -> Any:
+    return 3 * x.x**2 + x.yaw**2 + 0.1 * (x.tilt_rate**2 + x.yaw_rate**2) + u.left**2 + u.right**2
+
+
 def _trial(plant: Plant, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each gain, how restless the robots are after settling, and the share that falls."""
     rng = np.random.default_rng(0)
     robots = plant.sample_parameters(rng, _ROBOTS)
     low, high = np.transpose([(p.low, p.high) for p in plant.parameters])
-    robots[::2] = np.where(robots[::2] < (low + high) / 2, low, high)
+    robots[::2] = np.where(robots[::2] < (low + high) / 2, low, high)  # half are corners
     if plant.imperfections:
         robots = plant.with_values(robots, {"tilt_offset": 0.0})
-    starts = plant.sample_starts(rng, _ROBOTS, validation=True) * [0.4, 0, 0.3, 1, 0, 0, 0]
-    simulator = Simulator(plant, np.tile(starts, (len(gains), 1)), np.tile(robots, (len(gains), 1)))
-    shape = len(gains), _ROBOTS, -1
-    past = np.zeros((*shape[:2], gains.shape[-1] - len(KEPT)))
-    costs, fell = np.zeros(shape[:2]), np.zeros(shape[:2], bool)
-    for step in range(_STEPS):
-        errors = simulator.measured[:, KEPT].reshape(shape)
-        commands = np.clip(-np.concatenate([errors, past], -1) @ gains.transpose(0, 2, 1), -1, 1)
-        past = np.concatenate([commands, past], -1)[..., : past.shape[-1]]
-        simulator.step(np.nan_to_num(commands).reshape(-1, 2))
-        fell |= ~(np.abs(errors[..., TILT]) < FALL_TILT)
-        if step >= _STEPS / 2:
-            costs += (errors**2 @ _TRIAL_WEIGHTS + (commands**2).sum(-1)) / (_STEPS / 2)
-    return np.where(fell, _FALL_COST, np.fmin(costs, _FALL_COST)).mean(1), fell.mean(1)
+    starts = plant.sample_starts(rng, _ROBOTS, validation=True) * _START_SHARES
+    cases = Cases(starts, robots, nominal(plant.knobs, _ROBOTS))
+    runs = run_closed_loop(
+        replace(plant, cost=_restlessness),
+        _Candidates(gains),
+        cases[np.tile(np.arange(_ROBOTS), len(gains))],
+        steps=_STEPS,
+        charged=slice(_STEPS // 2, None),
+    )
+    costs = np.where(runs.failed, _FALL_COST, np.fmin(runs.costs / (_STEPS / 2), _FALL_COST))
+    return costs.reshape(-1, _ROBOTS).mean(axis=1), runs.failed.reshape(-1, _ROBOTS).mean(axis=1)

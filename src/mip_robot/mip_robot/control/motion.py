@@ -17,6 +17,8 @@ _WINDOWS = 0.6, 2.5  # [s] of positions in the fit, for a clean goal and for the
 _SMOOTHING = 6.0  # window = this × (noise² × period)^(1/7), the form that is best for a parabola
 _MIN_SPAN = 0.15  # [s]
 _START_SPEED, _STOP_SPEED = 0.04, 0.02  # [m/s]
+_TURNING_SPEED = 0.1  # [m/s] below which the direction of a motion means little
+_GRACE, _PERIODS_LATE = 0.15, 1.5  # [s], and periods, after which a silent goal has stopped
 _SIGNIFICANCE = 6.0  # standard errors by which a speed must stand out of the goal's noise
 
 
@@ -26,6 +28,15 @@ class Motion(NamedTuple):
     position: complex  # [m]
     velocity: complex  # [m/s]
     turn_rate: float = 0.0  # [rad/s] of the velocity
+
+
+def could_move(last: Pose, pose: Pose, gap: float) -> bool:
+    """Whether a goal at `last` can be the one at `pose`, `gap` seconds later."""
+    return pose == last or (
+        gap <= MAX_GAP
+        and last.distance_to(pose) <= _JITTER.x + MAX_SPEED * gap
+        and abs(wrap(pose.yaw - last.yaw)) <= _JITTER.yaw + _MAX_TURN_RATE * gap
+    )
 
 
 class Track:
@@ -41,11 +52,7 @@ class Track:
         """Take `pose` if this goal could have moved there, or did not move at all."""
         samples = self._samples
         gap = now - samples[-1][0]
-        if pose != self.pose and (
-            gap > MAX_GAP
-            or self.pose.distance_to(pose) > _JITTER.x + MAX_SPEED * gap
-            or abs(wrap(pose.yaw - self.pose.yaw)) > _JITTER.yaw + _MAX_TURN_RATE * gap
-        ):
+        if not could_move(self.pose, pose, gap):
             return False
         if gap == 0:
             samples.pop()
@@ -65,10 +72,10 @@ class Track:
             return None
         first, last = self._samples[0][0], self._samples[-1][0]
         age, period = now - last, (last - first) / (len(self._samples) - 1)
-        if age > 0.15 + 1.5 * period:
+        if age > _GRACE + _PERIODS_LATE * period:
             return None
         position, velocity, acceleration = map(complex, self._fit)
-        turn_rate = (acceleration / velocity).imag * min(1.0, abs(velocity) / 0.1) ** 2
+        turn_rate = (acceleration / velocity).imag * min(1.0, abs(velocity) / _TURNING_SPEED) ** 2
         half_turn = cmath.exp(0.5j * turn_rate * age)
         return Motion(position + velocity * half_turn * age, velocity * half_turn**2, turn_rate)
 

@@ -1,90 +1,107 @@
-"""Judging whether the robot has arrived, and how an action ends."""
+"""Judging whether the robot has arrived, or is getting nowhere."""
 
 import math
-from enum import Enum
 from typing import NamedTuple
 
-from doi_core.errors import InputError
-from mip_robot.control.balancer import Pilot
-from mip_robot.control.tasks import Task
+from mip_robot.control.steering import Velocity
+from mip_robot.state import Pose, RobotState, wrap
 
 _DWELL = 0.5  # [s] within the tolerances, so that driving through the goal does not count
 _SLACK = 1.5  # of the tolerances, once arrived
 
+_PROGRESS = 0.04  # [m] the right way
+_DETOUR, _TURN = 0.2, 0.3  # [m], [rad] any way, which count as progress too
+_RETREAT = 0.08  # [m] back from the obstacle, so that it does not go on leaning against it
+
+
+class _Urge(NamedTuple):
+    """Any of these, kept up for `seconds` without progress, means that the robot is blocked."""
+
+    seconds: float
+    distance: float  # [m] from the goal
+    angle: float  # [rad] from the goal's yaw
+    speed: float  # [m/s] asked for
+    yaw_rate: float  # [rad/s] asked for
+
+
+# Friction can keep a free robot still for a while if little is asked of it, but not leaning.
+_STRONG, _WEAK = _Urge(2.0, 0.3, 1.2, 0.2, 0.9), _Urge(7.0, 0.15, 0.6, 0.08, 0.3)
+_LEANING_TILT = 0.12  # [rad]
+_LEANING = _STRONG._replace(distance=0.07, speed=0.02)
+# A robot that only keeps its place may stand a little off it, and lean, as on a slope.
+_DRAGGED = _STRONG._replace(angle=math.inf)
+
 
 class Tolerance(NamedTuple):
-    position: float  # [m]
-    yaw: float  # [rad]
+    position: float = 0.05  # [m]
+    yaw: float = 0.15  # [rad]
 
 
 class Arrival:
-    """Watches the pilot's present goal. Call `update` after each step."""
+    """Watches one goal, from the time `now` on."""
 
-    def __init__(self, pilot: Pilot) -> None:
-        self._pilot = pilot
-        self._goal_count = pilot.goal_count
-        self._outside_time = pilot.now
+    def __init__(self, now: float) -> None:
+        self.arrived = False
+        self._outside_time = now
 
-    @property
-    def arrived(self) -> bool:
-        pilot = self._pilot
-        return pilot.goal_count == self._goal_count and pilot.now - self._outside_time >= _DWELL
-
-    def update(self, tolerance: Tolerance) -> None:
-        pilot = self._pilot
-        distance, angle = pilot.errors
-        excess = max(distance / tolerance.position, abs(angle) / tolerance.yaw)
-        same_goal = pilot.goal_count == self._goal_count
-        if excess > (_SLACK if self.arrived else 1) or not (
-            same_goal and pilot.task.final and pilot.active
-        ):
-            self._goal_count, self._outside_time = pilot.goal_count, pilot.now
-
-    @property
-    def status(self) -> str:
-        if not self._pilot.active:
-            return "fallen" if self._pilot.fallen else "disarmed"
-        return "arrived" if self.arrived else "driving"
-
-
-class Outcome(Enum):
-    SUCCEEDED = "succeeded"
-    ABORTED = "aborted"
-    CANCELLED = "cancelled"
-
-
-class Errand:
-    """A task whose end someone waits for: on arrival or, with no tolerance, when it is final."""
-
-    def __init__(
-        self, pilot: Pilot, task: Task, tolerance: Tolerance | None = None, timeout: float = 0.0
+    def update(
+        self, now: float, errors: tuple[float, float], tolerance: Tolerance, final: bool = True
     ) -> None:
-        if not all(0 <= value < math.inf for value in (timeout, *(tolerance or ()))):
-            raise InputError("tolerances and the time-out must be finite and not negative")
-        self.errors = pilot.errors
-        pilot.begin(task, "another action came")
-        self._pilot, self._task, self._tolerance = pilot, task, tolerance
-        self._arrival = Arrival(pilot)
-        self._start, self._timeout = pilot.now, timeout or math.inf
+        """`errors` are the distance and the angle from the goal. Only a `final` one counts."""
+        distance, angle = errors
+        excess = max(distance / tolerance.position, abs(angle) / tolerance.yaw)
+        if excess > (_SLACK if self.arrived else 1) or not final:
+            self._outside_time = now
+        self.arrived = now - self._outside_time >= _DWELL
 
-    @property
-    def elapsed(self) -> float:
-        return self._pilot.now - self._start
 
-    def update(self, cancel: bool = False) -> tuple[Outcome, str] | None:
-        """How it ended and why, once it has. Giving up brakes the robot."""
-        pilot = self._pilot
-        if pilot.task is not self._task:
-            return Outcome.ABORTED, pilot.cause
-        self.errors = pilot.errors
-        if self._tolerance:
-            self._arrival.update(self._tolerance)
-        if cancel:
-            pilot.hold()
-            return Outcome.CANCELLED, "cancelled"
-        if self._arrival.arrived if self._tolerance else self._task.final:
-            return Outcome.SUCCEEDED, "arrived" if self._tolerance else "finished"
-        if self.elapsed >= self._timeout:
-            pilot.hold()
-            return Outcome.ABORTED, f"not there after {self._timeout:g} s"
-        return None
+class Blockage:
+    """Notices that the robot should be moving and does not, as at a wall or in a hand.
+
+    It goes by the wheels' odometry, so wheels that spin against a wall look like progress.
+    """
+
+    def __init__(self) -> None:
+        self._pose: Pose | None = None  # at the step before
+        self._mark = Pose()  # where it last made progress
+        self._gained = 0.0  # [m] the right way, since then
+        self._since: dict[_Urge, float] = {}  # the time from which each urge has held in vain
+
+    def update(self, now: float, state: RobotState, aim: Pose | Velocity, under_way: bool) -> bool:
+        """Whether it is blocked. A robot that is not `under_way` to a goal keeps its place."""
+        if self._progresses(state.pose, aim):
+            self._mark, self._gained, self._since = state.pose, 0.0, {}
+        urges = [_STRONG, _WEAK, _LEANING] if abs(state.tilt) > _LEANING_TILT else [_STRONG, _WEAK]
+        if isinstance(aim, Pose) and not under_way:
+            urges = [_DRAGGED]
+        held = [urge for urge in urges if _exceeds(urge, state.pose, aim)]
+        self._since = {urge: self._since.get(urge, now) for urge in held}
+        return any(now - since >= urge.seconds for urge, since in self._since.items())
+
+    def _progresses(self, pose: Pose, aim: Pose | Velocity) -> bool:
+        before, self._pose = self._pose, pose
+        if before is None:
+            return True
+        if isinstance(aim, Pose):
+            self._gained += before.distance_to(aim) - pose.distance_to(aim)
+        else:
+            self._gained += _ahead(before, pose) * math.copysign(1, aim.speed)
+        strayed = pose.distance_to(self._mark) > _DETOUR or abs(pose.yaw - self._mark.yaw) > _TURN
+        return strayed or self._gained > _PROGRESS
+
+
+def retreat(pose: Pose, aim: Pose | Velocity) -> Pose:
+    """Where a robot that is blocked at `pose` should park."""
+    forward = _ahead(pose, aim) if isinstance(aim, Pose) else aim.speed
+    return pose.then(Pose(-min(max(forward, -_RETREAT), _RETREAT)))
+
+
+def _exceeds(urge: _Urge, pose: Pose, aim: Pose | Velocity) -> bool:
+    if isinstance(aim, Pose):
+        return pose.distance_to(aim) > urge.distance or abs(wrap(pose.yaw - aim.yaw)) > urge.angle
+    return abs(aim.speed) >= urge.speed or abs(aim.yaw_rate) >= urge.yaw_rate
+
+
+def _ahead(pose: Pose, other: Pose) -> float:
+    """How far `other` lies in front of `pose` [m]."""
+    return (other.x - pose.x) * math.cos(pose.yaw) + (other.y - pose.y) * math.sin(pose.yaw)

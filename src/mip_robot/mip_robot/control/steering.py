@@ -4,18 +4,18 @@ import cmath
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from mip_robot.control.motion import Motion
-from mip_robot.state import Pose, to_goal_frame, wrap
+from mip_robot.state import DT, Pose, RobotState, wrap
 
 _POSITION_GAIN = 1.1  # [1/s]
 _HEADING_GAIN = 5.0  # [1/s]
 _CATCH_UP = 0.35  # [m/s] on top of the target's speed
+_CLOSE, _LEAST_ADVANCE = 0.3, 0.1  # [m] within which it heads along with at least this [m/s]
+_FACING_WEIGHT = 0.8  # of the preferred heading, against 1 for the present one
 _ACCELERATION = 3.0  # [m/s²]
 _TURN_ACCELERATION = 8.0  # [rad/s²]
 _LEAD_TIME = 1.25  # [s] of travel by which a goal leads, at first
-_LEAD_GAINS = np.array([0.9, 0.75])  # on the errors of speed and yaw rate
+_LEAD_GAIN, _TURN_LEAD_GAIN = 0.9, 0.75  # on the errors of speed and of yaw rate
 _LEANING_TIME = 0.6  # [s] by which a balancing robot's speed must lag
 _MAX_TURN_LEAD = 1.2  # [rad]
 _FAR = 1.25  # of the reach
@@ -37,34 +37,56 @@ def pursue(robot: Pose, target: Motion, facing: float | None = None) -> Velocity
     wanted = target.velocity + correction
     # A robot that is ahead of a slow target waits for it, and does not turn round.
     along = target.velocity / (abs(target.velocity) or 1.0)
-    shortfall = max(0.0, 0.1 - (wanted * along.conjugate()).real) if abs(error) < 0.3 else 0.0
+    advance = (wanted * along.conjugate()).real
+    shortfall = max(0.0, _LEAST_ADVANCE - advance) if abs(error) < _CLOSE else 0.0
     heading = cmath.phase(wanted + shortfall * along)
     vote = math.cos(heading - robot.yaw)
-    vote += 0.8 * (1.0 if facing is None else math.cos(heading - facing))
+    vote += _FACING_WEIGHT * (1.0 if facing is None else math.cos(heading - facing))
     turn = wrap(heading - robot.yaw + (math.pi if vote < 0 else 0.0))
     speed = (wanted * cmath.exp(-1j * robot.yaw)).real
     return Velocity(speed, target.turn_rate + _HEADING_GAIN * turn)
 
 
-class Parking:
+class Steering:
+    """Turns a place to park at, or a velocity within `top`, into the state that the policy sees."""
+
+    def __init__(self, reach: float, top: Velocity) -> None:
+        self._reach, self._top = reach, top
+        self._parking = _Parking(reach)
+        self._cruising: _Cruising | None = None
+
+    def reset(self) -> None:
+        self._cruising = None
+
+    def view(self, state: RobotState, aim: Pose | Velocity) -> RobotState:
+        if isinstance(aim, Pose):
+            self.reset()
+            return self._parking.view(state, aim)
+        self._cruising = self._cruising or _Cruising(self._reach, state)
+        # Scaling both parts alike keeps the curve.
+        excess = max(1.0, abs(aim.speed) / self._top.speed, abs(aim.yaw_rate) / self._top.yaw_rate)
+        return self._cruising.view(state, Velocity(aim.speed / excess, aim.yaw_rate / excess))
+
+
+class _Parking:
     """Shows a goal as it is, or a point on the way to it that lies within `reach`."""
 
     def __init__(self, reach: float) -> None:
         self._reach = reach
         self._far = False
 
-    def view(self, state: np.ndarray, goal: Pose) -> np.ndarray:
-        robot = Pose(*state[:3])
+    def view(self, state: RobotState, goal: Pose) -> RobotState:
+        robot = state.pose
         distance = robot.distance_to(goal)
         self._far = distance > self._reach * (1.0 if self._far else _FAR)
         if distance > self._reach:
             bearing = robot.bearing_to(goal)
             near = Pose(robot.x, robot.y, bearing).then(Pose(self._reach))
             goal = near if self._far else near._replace(yaw=goal.yaw)
-        return to_goal_frame(state, goal)
+        return state.seen_from(goal)
 
 
-class Cruising:
+class _Cruising:
     """Shows a goal straight ahead, which leads the robot by as much as the wanted velocity takes.
 
     The lead is a first guess plus the integral of the velocity error. So it settles wherever the
@@ -73,23 +95,27 @@ class Cruising:
     is: shown relative to the goal, it misleads a policy about the wheels' friction.
     """
 
-    def __init__(self, reach: float, dt: float, state: np.ndarray) -> None:
-        self._dt = dt
-        self._max_lead = np.array([reach, _MAX_TURN_LEAD])
-        self._max_change = dt * np.array([_ACCELERATION, _TURN_ACCELERATION])
-        self._velocity = state[5:].copy()
-        self._expected = state[5]  # [m/s]
-        self._lead = np.array([_LEAD_TIME * state[5], 0.0])  # [m, rad]
+    def __init__(self, reach: float, state: RobotState) -> None:
+        self._reach = reach
+        self._speed, self._yaw_rate = state.speed, state.yaw_rate  # ramped towards what is wanted
+        self._expected_speed = state.speed
+        self._lead, self._turn_lead = _LEAD_TIME * state.speed, 0.0  # [m], [rad]
 
-    def view(self, state: np.ndarray, wanted: Velocity) -> np.ndarray:
-        change = _limited(np.array(wanted) - self._velocity, self._max_change)
-        self._velocity += change
-        self._expected += (self._velocity[0] - self._expected) * self._dt / _LEANING_TIME
-        error = state[5:] - (self._expected, self._velocity[1])
-        self._lead[0] += _LEAD_TIME * change[0]
-        self._lead = _limited(self._lead - self._dt * _LEAD_GAINS * error, self._max_lead)
-        return np.array([-self._lead[0], 0.0, -self._lead[1], *state[3:6], error[1]])
+    def view(self, state: RobotState, wanted: Velocity) -> RobotState:
+        gain = _limited(wanted.speed - self._speed, DT * _ACCELERATION)
+        self._speed += gain
+        self._expected_speed += (self._speed - self._expected_speed) * DT / _LEANING_TIME
+        too_fast = state.speed - self._expected_speed
+        self._lead += _LEAD_TIME * gain - DT * _LEAD_GAIN * too_fast
+        self._lead = _limited(self._lead, self._reach)
+
+        self._yaw_rate += _limited(wanted.yaw_rate - self._yaw_rate, DT * _TURN_ACCELERATION)
+        oversteer = state.yaw_rate - self._yaw_rate
+        self._turn_lead = _limited(
+            self._turn_lead - DT * _TURN_LEAD_GAIN * oversteer, _MAX_TURN_LEAD
+        )
+        return state._replace(x=-self._lead, y=0.0, yaw=-self._turn_lead, yaw_rate=oversteer)
 
 
-def _limited(values: np.ndarray, limits: np.ndarray) -> np.ndarray:
-    return np.minimum(np.maximum(values, -limits), limits)
+def _limited(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)

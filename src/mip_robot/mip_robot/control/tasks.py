@@ -1,16 +1,13 @@
-"""The things that the robot can be busy with. Times are the pilot's, in seconds."""
+"""The things that the robot can be busy with. Times are the `Balancer`'s, in seconds."""
 
 import cmath
 from collections.abc import Sequence
 from typing import Protocol
 
-import numpy as np
-
 from mip_robot.control.motion import Motion, Track
 from mip_robot.control.steering import Velocity, pursue
-from mip_robot.state import Pose
+from mip_robot.state import Pose, RobotState
 
-VELOCITY_TIMEOUT = 0.5  # [s]
 _BRAKING_TIME = 0.35  # [s]
 _LEASH = 0.2  # [m] that a path's moving point may get ahead of the robot
 
@@ -20,13 +17,13 @@ class Task(Protocol):
     leg: int  # changes when the task goes on to what counts as another goal
     final: bool  # whether `goal` is where the task ends
 
-    def aim(self, now: float, state: np.ndarray) -> Pose | Velocity:
+    def aim(self, now: float, state: RobotState) -> Pose | Velocity:
         """Where to park, or how to move."""
 
 
-def stopping_place(state: np.ndarray) -> Pose:
+def stopping_place(state: RobotState) -> Pose:
     """Where the robot comes to rest if it brakes now."""
-    return Pose(*map(float, state[:3])).then(Pose(_BRAKING_TIME * float(state[5])))
+    return state.pose.then(Pose(_BRAKING_TIME * state.speed))
 
 
 class Park:
@@ -37,7 +34,7 @@ class Park:
     def __init__(self, goal: Pose) -> None:
         self.goal = goal
 
-    def aim(self, now: float, state: np.ndarray) -> Pose | Velocity:
+    def aim(self, now: float, state: RobotState) -> Pose | Velocity:
         return self.goal
 
 
@@ -50,26 +47,26 @@ class Follow:
         self.goal = goal
         self.track = Track(now, goal)
 
-    def aim(self, now: float, state: np.ndarray) -> Pose | Velocity:
+    def aim(self, now: float, state: RobotState) -> Pose | Velocity:
         self.goal = self.track.pose
         motion = self.track.motion(now)
         self.final = motion is None
-        return self.goal if motion is None else pursue(Pose(*state[:3]), motion, self.goal.yaw)
+        return self.goal if motion is None else pursue(state.pose, motion, self.goal.yaw)
 
 
 class Drive:
-    """Hold a velocity. Brake and park when it is zero or is no longer being sent."""
+    """Hold a velocity. Brake and park when it is zero or has expired."""
 
     leg = 0
 
-    def __init__(self, now: float, velocity: Velocity, state: np.ndarray) -> None:
-        self.goal, self.final = stopping_place(state), False
-        self.renew(now, velocity)
+    def __init__(self, velocity: Velocity, expiry: float) -> None:
+        self.goal, self.final = Pose(), False
+        self.renew(velocity, expiry)
 
-    def renew(self, now: float, velocity: Velocity) -> None:
-        self._velocity, self._expiry = velocity, now + VELOCITY_TIMEOUT
+    def renew(self, velocity: Velocity, expiry: float) -> None:
+        self._velocity, self._expiry = velocity, expiry
 
-    def aim(self, now: float, state: np.ndarray) -> Pose | Velocity:
+    def aim(self, now: float, state: RobotState) -> Pose | Velocity:
         if not self.final:
             self.goal = stopping_place(state)
         self.final = now >= self._expiry or not any(self._velocity)
@@ -81,19 +78,21 @@ class Waypoints:
 
     leg = 0
 
-    def __init__(self, now: float, start: Pose, poses: Sequence[Pose], speed: float) -> None:
-        self.poses, self.goal, self.final = poses, start, False
-        self._speed, self._time = speed, now
-        self._point = complex(start.x, start.y)
-        self._next = 0
+    def __init__(self, poses: Sequence[Pose], speed: float) -> None:
+        self.poses, self.goal, self.final = poses, poses[0], False
+        self._speed, self._next = speed, 0
+        self._time: float | None = None
 
-    def aim(self, now: float, state: np.ndarray) -> Pose | Velocity:
-        robot = Pose(*state[:3])
+    def aim(self, now: float, state: RobotState) -> Pose | Velocity:
+        robot = state.pose
+        if self._time is None:
+            self._time, self._point, self.goal = now, complex(robot.x, robot.y), robot
         lag = robot.distance_to(self.goal)
         speed = self._speed * min(1.0, max(0.0, 2 - 2 * lag / _LEASH))
         step, self._time = speed * (now - self._time), now
         while self._next < len(self.poses):
-            way = complex(*self.poses[self._next][:2]) - self._point
+            waypoint = self.poses[self._next]
+            way = complex(waypoint.x, waypoint.y) - self._point
             if abs(way) > step:
                 along = way / abs(way)
                 self._point += step * along
@@ -114,7 +113,7 @@ class Course:
         self._poses, self._seconds_each = poses, seconds_each
         self._start: float | None = None
 
-    def aim(self, now: float, state: np.ndarray) -> Pose | Velocity:
+    def aim(self, now: float, state: RobotState) -> Pose | Velocity:
         self._start = now if self._start is None else self._start
         index = int((now - self._start + 1e-6) // self._seconds_each)
         self.final = index >= len(self._poses)

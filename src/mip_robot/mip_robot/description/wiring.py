@@ -6,6 +6,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from mip_robot.description.quantities import Measure
 
+PIN_VOLTS = 3.3  # the most that the board's analog pin takes
+
 
 def _signed(axis: object) -> object:
     """Spell `x` or `-X` as `+x` or `-x`."""
@@ -68,9 +70,11 @@ class Wiring(BaseModel):
         le=30.0,
         description="Battery volts for each volt on the analog pin (4.03 for 10k over 3.3k)",
     )
-    battery_low: Volts = Field(
-        default=10.5,
-        description="The motors stop below this battery voltage [V] (3.5 V a LiPo cell)",
+    battery_low: Volts | None = Field(
+        default=None, description="Below this voltage [V], the robot brakes and takes no drives"
+    )
+    battery_empty: Volts | None = Field(
+        default=None, description="Below this voltage [V], the motors are cut"
     )
 
     @model_validator(mode="after")
@@ -80,8 +84,8 @@ class Wiring(BaseModel):
                 f"imu_forward ({self.imu_forward}) and imu_up ({self.imu_up}) "
                 "must be different axes of the IMU"
             )
-        highest = 3.3 * self.battery_divider
-        if self.battery_low >= highest:
+        highest = PIN_VOLTS * self.battery_divider
+        if self.battery_low and self.battery_low >= highest:
             raise ValueError(
                 f"battery_low ({self.battery_low} V) must be below the {highest:.1f} V "
                 f"that a battery_divider of {self.battery_divider} can measure"

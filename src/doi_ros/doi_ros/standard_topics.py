@@ -1,7 +1,6 @@
 """The robot as RViz and Nav2 expect it: URDF, odometry, transforms and joint states."""
 
 import math
-from collections.abc import Sequence
 
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import TransformStamped
@@ -15,19 +14,20 @@ from doi_ros.poses import orient
 from doi_ros.topics import LATCHED
 from mip_robot.description.file import Robot
 from mip_robot.description.urdf import WHEELS, robot_urdf
+from mip_robot.state import Pair, RobotState
 
 _STATES_PER_TRANSFORM = 2
 
 
-class Picture:
+class StandardTopics:
     """Messages are built once and filled only while someone listens."""
 
     def __init__(self, node: Node, robot: Robot, prefix: str, map_is_odom: bool) -> None:
         self._radius, self._half_track = robot.wheels.radius.value, robot.wheels.track.value / 2
         self._count = 0
-        self._last: Sequence[float] | None = None
+        self._last: RobotState | None = None
         self._rolled = 0.0  # [m]
-        odom, base = f"{prefix}odom", f"{prefix}base_link"
+        odom, footprint, base = (prefix + name for name in ("odom", "base_footprint", "base_link"))
 
         self._odometry = Odometry(child_frame_id=base)
         self._odometry.header.frame_id = odom
@@ -37,7 +37,8 @@ class Picture:
         self._joints = JointState(name=[f"{prefix}{wheel}_joint" for wheel in WHEELS])
         self._transforms = TFMessage(
             transforms=[
-                _transform(odom, base, z=self._radius),
+                _transform(odom, footprint),
+                _transform(footprint, base, z=self._radius),
                 *(_transform(base, prefix + w, y=s * self._half_track) for w, s in WHEELS.items()),
             ]
         )
@@ -52,11 +53,11 @@ class Picture:
         description = String(data=robot_urdf(robot, prefix))
         node.create_publisher(String, "robot_description", LATCHED).publish(description)
 
-    def publish(self, stamp: Time, state: Sequence[float], angles: Sequence[float] | None) -> None:
+    def publish(self, stamp: Time, state: RobotState, angles: Pair | None) -> None:
         """`angles` [rad] are the wheels' against the body. None derives them from the states."""
-        x, y, yaw, tilt, tilt_rate, speed, yaw_rate = state
-        last_x, last_y, *_ = self._last or state
-        self._rolled += (x - last_x) * math.cos(yaw) + (y - last_y) * math.sin(yaw)
+        last = self._last or state
+        self._rolled += (state.x - last.x) * math.cos(state.yaw)
+        self._rolled += (state.y - last.y) * math.sin(state.yaw)
         self._last = state
         if self._odometry_out.get_subscription_count():
             self._publish_odometry(stamp, state)
@@ -64,39 +65,39 @@ class Picture:
         if self._count % _STATES_PER_TRANSFORM:
             return
         if angles is None:
-            angles = self._at_wheels(self._rolled, yaw, tilt)
+            angles = self._at_wheels(self._rolled, state.yaw, state.tilt)
         if self._joints_out.get_subscription_count():
             self._joints.header.stamp = stamp
             self._joints.position = [float(angle) for angle in angles]
-            self._joints.velocity = self._at_wheels(speed, yaw_rate, tilt_rate)
+            self._joints.velocity = list(
+                self._at_wheels(state.speed, state.yaw_rate, state.tilt_rate)
+            )
             self._joints_out.publish(self._joints)
         if self._transforms_out.get_subscription_count():
-            body, *wheels = self._transforms.transforms
-            body.header.stamp = stamp
-            body.transform.translation.x, body.transform.translation.y = x, y
-            orient(body.transform.rotation, yaw, tilt)
+            footprint, body, *wheels = self._transforms.transforms
+            for transform in self._transforms.transforms:
+                transform.header.stamp = stamp
+            footprint.transform.translation.x, footprint.transform.translation.y = state.x, state.y
+            orient(footprint.transform.rotation, state.yaw)
+            orient(body.transform.rotation, 0.0, state.tilt)
             for wheel, angle in zip(wheels, angles, strict=True):
-                wheel.header.stamp = stamp
                 orient(wheel.transform.rotation, 0.0, angle)
             self._transforms_out.publish(self._transforms)
 
-    def _at_wheels(self, forward: float, turn: float, tilt: float) -> list[float]:
+    def _at_wheels(self, forward: float, turn: float, tilt: float) -> Pair:
         """Left and right: (forward ∓ b turn) / R − tilt, for angles and for rates alike."""
-        return [
-            (forward - side * self._half_track * turn) / self._radius - tilt
-            for side in WHEELS.values()
-        ]
+        rolling, turning = forward / self._radius - tilt, self._half_track * turn / self._radius
+        return rolling - turning, rolling + turning
 
-    def _publish_odometry(self, stamp: Time, state: Sequence[float]) -> None:
-        x, y, yaw, tilt, tilt_rate, speed, yaw_rate = state
+    def _publish_odometry(self, stamp: Time, state: RobotState) -> None:
         pose, twist = self._odometry.pose.pose, self._odometry.twist.twist
         self._odometry.header.stamp = stamp
-        pose.position.x, pose.position.y = x, y
-        orient(pose.orientation, yaw, tilt)
-        cos, sin = math.cos(tilt), math.sin(tilt)  # the twist is in the leaning frame
-        twist.linear.x, twist.linear.z = speed * cos, speed * sin
-        twist.angular.x, twist.angular.z = -yaw_rate * sin, yaw_rate * cos
-        twist.angular.y = tilt_rate
+        pose.position.x, pose.position.y = state.x, state.y
+        orient(pose.orientation, state.yaw, state.tilt)
+        cos, sin = math.cos(state.tilt), math.sin(state.tilt)  # the twist is in the leaning frame
+        twist.linear.x, twist.linear.z = state.speed * cos, state.speed * sin
+        twist.angular.x, twist.angular.z = -state.yaw_rate * sin, state.yaw_rate * cos
+        twist.angular.y = state.tilt_rate
         self._odometry_out.publish(self._odometry)
 
 

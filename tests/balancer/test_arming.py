@@ -6,12 +6,15 @@ from driving import Ride
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mip_robot.control.arming import Arming, Limits, Reason
+from doi_core import load_plant
+from doi_core.simulation.mujoco_simulator import MujocoSimulator
+from mip_robot import Balancer
+from mip_robot.control.arming import Arming, Reason
 from mip_robot.control.course import TARGETS
 from mip_robot.description.file import load_robot
 from mip_robot.state import OFF
 
-LIMITS = Limits.of(load_robot("mip"))
+ROBOT = load_robot("mip")
 
 
 def state(tilt=0.0, speed=0.0):
@@ -20,7 +23,7 @@ def state(tilt=0.0, speed=0.0):
 
 class Loop:
     def __init__(self, arm=True):
-        self.arming, self.now = Arming(LIMITS), 0.0
+        self.arming, self.now = Arming(ROBOT), 0.0
         self.tick()
         assert not arm or self.arming.arm(self.now) is None
 
@@ -46,7 +49,6 @@ def test_commands_pass_only_once_armed_and_are_clamped():
         ({"tilt": math.nan}, "not finite"),
         ({"speed": 1.0}, "wheels run"),
         ({"count": 7, "duties": None}, "no controller"),
-        ({"sender": 2}, "second node"),
     ],
 )
 def test_arming_is_refused_with_the_reason(hazard, words):
@@ -64,8 +66,7 @@ def test_arming_is_refused_with_the_reason(hazard, words):
         ({"tilt": math.inf}, Reason.BAD_STATE),
         ({"duties": (math.nan, 0.0)}, Reason.BAD_COMMAND),
         ({"duties": (1.0, 0.0), "count": 102}, Reason.SATURATED),
-        ({"duties": None, "count": 6}, Reason.SILENT),
-        ({"sender": 2}, Reason.SECOND_SENDER),
+        ({"duties": None, "count": 27}, Reason.SILENT),
     ],
 )
 def test_a_hazard_disarms_until_someone_arms_again(hazard, reason):
@@ -85,12 +86,43 @@ def test_a_short_gap_or_saturation_does_not_disarm():
     assert loop.tick(90, duties=(1.0, 1.0)) == (1.0, 1.0)
 
 
+def test_a_brief_gap_in_the_commands_stops_the_motors_and_no_more():
+    loop = Loop()
+    loop.tick(5)
+    assert loop.tick(6, duties=None) == OFF
+    assert loop.tick(14, duties=None) == OFF
+    assert (loop.tick(), loop.arming.episode, loop.arming.counts["gaps"]) == ((0.2, 0.3), 1, 1)
+
+
+def test_a_robot_that_tipped_over_during_a_gap_is_disarmed():
+    loop = Loop()
+    loop.tick(8, duties=None)
+    assert loop.tick(tilt=0.5) == OFF
+    assert loop.arming.reason is Reason.SILENT
+
+
 @pytest.mark.parametrize("ticks", [0, 5])
-def test_a_lost_link_disarms(ticks):
+@pytest.mark.parametrize(("seconds", "reason"), [(0.07, None), (0.3, Reason.LINK_LOST)])
+def test_a_lost_link_stops_the_motors_and_disarms_if_it_lasts(ticks, seconds, reason):
     loop = Loop()
     loop.tick(ticks)
-    assert loop.arming.output(loop.now + 0.07) == OFF
-    assert loop.arming.reason is Reason.LINK_LOST
+    loop.now += seconds
+    assert loop.arming.output(loop.now) == OFF
+    assert loop.tick() == (OFF if reason else (0.2, 0.3))
+    assert loop.arming.reason is reason
+
+
+def test_a_second_sender_is_dropped_and_takes_over_only_while_disarmed():
+    loop = Loop()
+    for _ in range(50):
+        loop.tick(duties=(math.nan, 1.0), sender=2)
+        loop.arming.receive(loop.now, loop.arming.sequence, (0.2, 0.3), 1)
+    assert loop.arming.output(loop.now) == (0.2, 0.3)
+    assert loop.arming.counts["foreign commands"] == 50
+    assert loop.tick(40, sender=2) == OFF
+    assert loop.arming.reason is Reason.SILENT
+    assert loop.arming.arm(loop.now) is None
+    assert loop.tick(duties=(0.4, 0.5), sender=2) == (0.4, 0.5)
 
 
 def test_old_repeated_and_future_commands_are_dropped():
@@ -109,13 +141,35 @@ def test_wheels_that_spin_up_under_an_upright_body_mean_lifted():
     assert loop.arming.reason is Reason.LIFTED
 
 
+def test_skidding_on_a_slippery_floor_is_not_taken_for_being_lifted_and_rarely_drops_it():
+    plant, count = load_plant("mip"), 30
+    robots = plant.sample_parameters(np.random.default_rng(9), count)
+    world = MujocoSimulator(plant, np.zeros((count, 7)), robots, grip=0.3)
+    pairs = [(Balancer(lam=1.0), Arming(ROBOT)) for _ in range(count)]
+    skids = np.zeros(count)
+    for _, arming in pairs:
+        arming.begin(0.0)
+    for step in range(500):
+        now, measured, duties = step / 100, world.measured, []
+        for (balancer, arming), state in zip(pairs, measured, strict=True):
+            if balancer.active:
+                balancer.drive(2.0 if step // 200 % 2 else -2.0)
+            sequence = arming.observe(now, state)
+            arming.receive(now, sequence, balancer.step(state, arming.armed), 1)
+            duties.append(arming.output(now))
+        skids = np.maximum(skids, np.abs(measured[:, 5] - world.state[:, 5]))
+        world.step(np.array(duties))
+    assert (skids > 0.5).sum() >= 10
+    assert [arming.reason for _, arming in pairs if arming.reason] in ([], [Reason.FALL])
+
+
 @pytest.mark.parametrize("seed", [1, 2])
 def test_brisk_driving_is_no_hazard(seed):
-    ride, arming = Ride(seed=seed, lam=1.0), Arming(LIMITS)
+    ride, arming = Ride(seed=seed, lam=1.0), Arming(ROBOT)
     arming.begin(0.0)
     states = []
     for goal in (*TARGETS[:4], TARGETS[0]._replace(x=6.0)):
-        ride.pilot.go(goal)
+        ride.balancer.go_to(*goal)
         states.extend(ride.run(3))
     for step, measured in enumerate(states):
         arming.receive(step / 100, arming.observe(step / 100, measured), (0.0, 0.0), 1)
