@@ -38,7 +38,7 @@ class Balancer:
         self._controller = load_controller(policy, robot, excitation)
         self._steering = Steering(self._controller.reach, Velocity(max_speed, max_yaw_rate))
         self._robot = load_robot(robot)
-        self._forget()
+        self._memory, self._skids = self._controller.initial_memory(1), SkidControl(self._robot)
         self._steps = 0
         self.lam = lam
         self.tolerance = Tolerance()
@@ -224,8 +224,7 @@ class Balancer:
         self._arrival, self._blockage = Arrival(self.now), Blockage()
 
     def _forget(self) -> None:
-        self._memory = self._controller.initial_memory(1)
-        self._skids = SkidControl(self._robot)
+        self._memory, self._skids = self._controller.initial_memory(1), SkidControl(self._robot)
         self._steering.reset()
 
     def _check_active(self) -> None:
