@@ -6,11 +6,10 @@
   <maintainer email="maintainers@example.org">The DOI maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- rosdep lacks keys for some libraries. setup/requirements/robot.txt lists them all. -->
+  <!-- Most Python libraries come from pip, as rosdep's are too old: see docs/install.md. -->
   <exec_depend>action_msgs</exec_depend>
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>doi_core</exec_depend>
-  <exec_depend>mip_robot</exec_depend>
   <exec_depend>doi_msgs</exec_depend>
   <exec_depend>doi_ros</exec_depend>
   <exec_depend>doi_sim</exec_depend>
@@ -18,14 +17,8 @@
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>mip_hw_bridge</exec_depend>
+  <exec_depend>mip_robot</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
-  <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-platformdirs</exec_depend>
-  <exec_depend>python3-rich</exec_depend>
-  <exec_depend>python3-rosbags-pip</exec_depend>
-  <exec_depend>python3-transforms3d</exec_depend>
-  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>

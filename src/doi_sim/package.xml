@@ -6,15 +6,14 @@
   <maintainer email="maintainers@example.org">The DOI maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <!-- Most Python libraries come from pip, as rosdep's are too old: see docs/install.md. -->
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>doi_core</exec_depend>
-  <exec_depend>mip_robot</exec_depend>
   <exec_depend>doi_msgs</exec_depend>
   <exec_depend>doi_ros</exec_depend>
   <exec_depend>mip_hw_bridge</exec_depend>
-  <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-transforms3d</exec_depend>
+  <exec_depend>mip_robot</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rosgraph_msgs</exec_depend>

@@ -6,22 +6,10 @@
   <maintainer email="maintainers@example.org">The DOI maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- rosdep lacks keys for some libraries. setup/requirements/train.txt lists them all. -->
-  <exec_depend>casadi-pip</exec_depend>
+  <!-- Most Python libraries come from pip, as rosdep's are too old: see docs/install.md. -->
   <exec_depend>doi_core</exec_depend>
   <exec_depend>mip_robot</exec_depend>
-  <exec_depend>python3-filelock</exec_depend>
-  <exec_depend>python3-gymnasium-pip</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
-  <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-mujoco-pip</exec_depend>
-  <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-platformdirs</exec_depend>
-  <exec_depend>python3-pytorch-pip</exec_depend>
-  <exec_depend>python3-ruamel.yaml</exec_depend>
-  <exec_depend>python3-scipy</exec_depend>
-  <exec_depend>python3-tqdm</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -6,12 +6,11 @@
   <maintainer email="maintainers@example.org">The DOI maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <exec_depend>diagnostic_msgs</exec_depend>
+  <!-- Most Python libraries come from pip, as rosdep's are too old: see docs/install.md. -->
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>doi_core</exec_depend>
-  <exec_depend>mip_robot</exec_depend>
-  <exec_depend>doi_msgs</exec_depend>
   <exec_depend>doi_ros</exec_depend>
-  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>mip_robot</exec_depend>
   <exec_depend>python3-serial</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>

@@ -6,6 +6,7 @@
   <maintainer email="maintainers@example.org">The DOI maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <!-- Most Python libraries come from pip, as rosdep's are too old: see docs/install.md. -->
   <exec_depend>doi_core</exec_depend>
 
   <export>
