@@ -47,7 +47,6 @@ class Fingers:
 
     def __init__(self, tab):
         self._session = tab.context.new_cdp_session(tab)
-        self._touching = False
 
     def down(self, *pixels):
         self._send("touchStart", pixels)
@@ -56,14 +55,12 @@ class Fingers:
         self._send("touchMove", pixels)
 
     def up(self):
-        if self._touching:
-            self._send("touchEnd", [])
+        self._send("touchEnd", [])
 
     def tap(self, pixel):
         self.down(pixel)
         self.up()
 
     def _send(self, kind, pixels):
-        self._touching = bool(pixels)
         points = [{"x": x, "y": y, "id": number} for number, (x, y) in enumerate(pixels)]
         self._session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy.stats import kruskal
+from scipy.stats import kruskal, spearmanr
 
 from doi_core.report import Picture, Section, Table, number, panel
 from doi_train.comparison.charts import add_legend, literal, style
@@ -45,7 +45,7 @@ def sensitivity(contest: Contest, results: list[Result]) -> tuple[list[str], lis
         for effect in effects[:_MOST_DRAWN]
         if effect.chances.min() < bound
     ]
-    finding = "These cases show no parameter that changes how close a controller is to the optimum."
+    finding = "In these cases, no parameter has a clear effect on the cost over the optimum."
     if clear:
         finding = f"How close a controller comes to the optimum depends on: {listed(clear)}."
     panels = [_plot(effect, names) for effect in effects[: max(_LEAST_DRAWN, len(clear))]]
@@ -72,13 +72,18 @@ def _effect(contest: Contest, results: list[Result], known: np.ndarray, column: 
     best = contest.best[known] - contest.floor
     groups = np.array_split(values.argsort(kind="stable"), _GROUPS)
     ratios = np.transpose([costs[:, rows].sum(axis=1) / best[rows].sum() for rows in groups])
-    chances = [
-        kruskal(*(row[rows] for rows in groups)).pvalue if np.ptp(row) > 0 else 1.0
-        for row in costs / best
-    ]
+    chances = [_chance(values, row, groups) for row in costs / best]
     parameter, middles = plant.parameters[column], [np.median(values[rows]) for rows in groups]
     name, label = plain_name(plant, parameter), name_and_unit(plant, parameter)
     return _Effect(name, label, middles, ratios, np.nan_to_num(chances, nan=1.0))
+
+
+def _chance(values: np.ndarray, ratios: np.ndarray, groups: list[np.ndarray]) -> float:
+    """The p-value of a steady trend, or of any other shape, such as a dip at the nominal value."""
+    if not np.ptp(ratios) > 0:
+        return 1.0
+    any_shape = kruskal(*(ratios[rows] for rows in groups))
+    return 2 * min(spearmanr(values, ratios).pvalue, any_shape.pvalue)
 
 
 def _plot(effect: _Effect, names: list[str]) -> Figure:

@@ -19,7 +19,7 @@ def plot_sweeps(path: Path, sweeps: Mapping[str, Sequence[Ray]], verdict: str) -
     parameters = list(dict.fromkeys(ray.parameter for rays in sweeps.values() for ray in rays))
     rows = max(1, math.ceil(len(parameters) / _COLUMNS))
     columns = max(1, min(_COLUMNS, len(parameters)))
-    figure = Figure(figsize=(15, 2.1 * max(rows, 2) + 1), layout="constrained")
+    figure = Figure(figsize=(3 * max(columns, 3), 2.1 * max(rows, 1.3) + 1), layout="constrained")
     panels = {p: figure.add_subplot(rows, columns, k + 1) for k, p in enumerate(parameters)}
     for p, ax in panels.items():
         ax.axvspan(p.low, p.high, color=_RANGE_COLOUR)
@@ -38,6 +38,6 @@ def plot_sweeps(path: Path, sweeps: Mapping[str, Sequence[Ray]], verdict: str) -
     keys += [Line2D([], [], color="k", marker="x", linestyle="", label="fails here")]
     keys += [Line2D([], [], color=_RANGE_COLOUR, linewidth=10, label="the plant's range")]
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys))
-    figure.supylabel("median cost of the runs that were not lost")
-    figure.suptitle(textwrap.fill(verdict, 150), parse_math=False)
+    figure.supylabel("median cost, unless lost")
+    figure.suptitle(textwrap.fill(verdict, 30 * max(columns, 3)), parse_math=False)
     save_png(figure, path)
