@@ -34,6 +34,61 @@ def test_ways_to_write_a_quantity(written):
     assert (quantity.value, quantity.low, quantity.high) == pytest.approx((0.07, 0.056, 0.084))
 
 
+@pytest.mark.parametrize(
+    ("unit", "size", "spellings"),
+    [  # The sizes are those of NIST SP 811, appendix B.
+        ("N*m", 1, "N.m|Nm|NM|N-m|N m|N·m|newton metres"),
+        ("N*m", 1e-3, "mNm|mN⋅m|N*mm|Nmm"),
+        ("N*m", 9.80665e-2, "kg·cm|Kgf.cm|KGCM|kg/cm"),
+        ("N*m", 9.80665e-3, "kg⋅mm|kgmm"),
+        ("N*m", 9.80665e-5, "g.cm|gf-cm|gcm"),
+        ("N*m", 0.1129848, "lb-in|in-lbs|lbf·in|inch pounds"),
+        ("N*m", 1.355818, "ft-lb|lb ft"),
+        ("N*m", 7.061552e-3, "oz-in|in.oz|ozf*in"),
+        ("kg*m^2", 1, "Kg.m^2|kgm²|kg m2|kg*m**2|N·m·s²"),
+        ("kg*m^2", 1e-6, "kg*mm^2|kgmm2"),
+        ("kg*m^2", 1e-7, "gcm²|g-cm2"),
+        ("kg*m^2", 2.926397e-4, "lb-in²"),
+        ("kg*m^2", 7.061552e-3, "oz-in-sec^2|oz·in·s²"),
+        ("rad/s", 1, "rad/sec|rad s⁻¹|rad*s^-1|radians per second|rad / s"),
+        ("rad/s", 0.1047198, "RPM|r/min|rev/min|min⁻¹|1/min|r.p.m."),
+        ("rad/s", 1.745329e-2, "°/s|deg/sec|dps"),
+        ("m", 0.0254, 'in|inches|"|″'),
+        ("kg", 0.4535924, "lb|lbs"),
+        ("s", 1e-6, "µs|us"),
+        ("V", 1, "v|VDC|V DC|volts"),
+        ("m/s", 0.2777778, "km/h"),
+    ],
+)
+def test_units_as_datasheets_spell_them(unit, size, spellings):
+    for spelling in spellings.split("|"):
+        assert Measure(unit, 0, 9).number(f"2 {spelling}") == pytest.approx(2 * size, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("unit", "spellings"),
+    [
+        ("N*m", "kg|N|kg*cm^2|Nm/A|mm|" + "m" * 5000),
+        ("kg*m^2", "kgmm|kg*cm|kg/m^2|kg*m^3|kg*m^22"),
+        ("rad/s", "rad|rads|Hz|s^-1|rpm/V|m/s|rad/s^2|rad/"),
+        ("m", "ms|min|m2|nm"),
+        ("m/s", "ms"),
+    ],
+    ids=lambda value: value[:8],
+)
+def test_a_unit_of_something_else_is_refused(unit, spellings):
+    for spelling in spellings.split("|"):
+        with pytest.raises(ValueError, match="has the unit"):
+            Measure(unit, 0, 1e9).number(f"2 {spelling}")
+
+
+def test_a_diameter_and_a_direct_drive(write):
+    text = LEAST.replace("radius: 45 mm", "diameter: 90 ± 2 mm").replace("330 rpm", "7500 rpm")
+    robot = load_robot(write(text))
+    assert (robot.wheels.radius.value, robot.wheels.radius.high) == pytest.approx((0.045, 0.046))
+    assert robot.motors.no_load_speed.value == pytest.approx(250 * math.pi)
+
+
 def test_what_is_left_out_is_estimated(write):
     robot = load_robot(write(LEAST))
     assert robot.motors.stall_torque.value == pytest.approx(0.7845, rel=1e-3)
@@ -61,6 +116,8 @@ def test_files_saved_on_windows(write, encoding):
         ("1.2", "1200", "body.mass is 1200.*0.05 to 50 kg.*kg, g"),
         ("45 mm", "45", "wheels.radius is 45"),
         ("45 mm", "45 cm", "out of proportion"),
+        ("45 mm", "45 mm, diameter: 90 mm", "wheels needs radius or diameter, and has both"),
+        ("radius: 45 mm, ", "", "has neither"),
         ("1.2", "4*0.3", "write a number"),
         ("45 mm", "45 kg", "has the unit 'kg'; use m, cm"),
         ("330 rpm", "330", "no_load_speed has no unit"),

@@ -25,7 +25,7 @@ class Battery:
     def of(cls, robot: Robot) -> "Battery":
         """Refuses a robot whose battery would put too high a voltage on the board's pin."""
         wiring = robot.hardware
-        cells = math.ceil(robot.motors.voltage.value / _CELL_FULL - 1e-9)
+        cells = math.ceil(robot.dc_motors.voltage.value / _CELL_FULL - 1e-9)
         low = wiring.battery_low or cells * _CELL_LOW
         empty = wiring.battery_empty or low * _CELL_EMPTY / _CELL_LOW
         full = low * _CELL_FULL / _CELL_LOW

@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, Val
 from pydantic import model_validator as validator
 
 from doi_core.errors import InputError
+from doi_core.variables import Command
 from mip_robot.description.quantities import Measure, Quantity
 from mip_robot.description.wiring import Wiring
 
@@ -61,12 +62,23 @@ class Body(_Section):
 class Wheels(_Section):
     """One wheel's size and mass. `track` is the distance between the two."""
 
-    radius: Annotated[Quantity, PlainValidator(Measure("m", 0.01, 0.5))]
+    radius: Annotated[Quantity, PlainValidator(Measure("m", 0.01, 0.5))] = _ESTIMATED
+    diameter: Annotated[Quantity, PlainValidator(Measure("m", 0.02, 1))] = _ESTIMATED
     track: Annotated[Quantity, PlainValidator(Measure("m", 0.04, 1.5))]
     mass: Annotated[Quantity, PlainValidator(Measure("kg", 0.002, 10, spread=0.05))] = _ESTIMATED
     width: Length = _ESTIMATED
     inertia_spin: Inertia = _ESTIMATED
     inertia_turn: Inertia = _ESTIMATED
+
+    @validator(mode="after")
+    def _one_size(self) -> "Wheels":
+        given = self.model_fields_set & {"radius", "diameter"}
+        if len(given) != 1:
+            raise ValueError(f"needs radius or diameter, and has {'both' if given else 'neither'}")
+        if "radius" in given:
+            self._estimate("diameter", self.radius * 2)
+        self._estimate("radius", self.diameter * 0.5)
+        return self
 
 
 class Motors(_Section):
@@ -74,7 +86,7 @@ class Motors(_Section):
 
     voltage: Annotated[Quantity, PlainValidator(Measure("V", 2, 60))]
     stall_torque: Annotated[Quantity, PlainValidator(Measure("N*m", 0.005, 100, 0.1, True))]
-    no_load_speed: Annotated[Quantity, PlainValidator(Measure("rad/s", 2, 300, 0.05, True))]
+    no_load_speed: Annotated[Quantity, PlainValidator(Measure("rad/s", 2, 1100, 0.05, True))]
     friction: Annotated[Quantity, PlainValidator(Measure("N*m", 0, 30, spread=0.2))] = _ESTIMATED
     dead_band: Annotated[Quantity, PlainValidator(Measure("", 0, 0.3, 0.5))] = Quantity(
         0.025, 0, 0.05
@@ -83,6 +95,16 @@ class Motors(_Section):
     imbalance: Fraction = 0.1
     battery_sag: Fraction = 0.15
     pwm_steps: Annotated[float, BeforeValidator(Measure("", 15, 1e6).number)] = 255
+
+    @property
+    def command(self) -> Command:
+        """What one motor takes: its name in words, its unit and its range."""
+        return Command("duty", "")
+
+    @property
+    def top_speed(self) -> Quantity:
+        """Of a wheel without load [rad/s]."""
+        return self.no_load_speed
 
 
 class Sensors(_Section):
@@ -110,6 +132,11 @@ class Robot(_Section):
     sensors: Sensors = Sensors()
     hardware: Wiring = Wiring()
     push: Annotated[float, BeforeValidator(Measure("m/s", 0, 2).number)] = 0.3
+
+    @property
+    def dc_motors(self) -> Motors:
+        """For what drives motors by their voltage. It refuses a robot with another kind."""
+        return self.motors
 
     @validator(mode="after")
     def _complete(self) -> "Robot":

@@ -20,7 +20,7 @@ body:                         # everything but the wheels, battery and motors in
   payload: 20%                # the most that it carries on top, as a share of its mass
 
 wheels:
-  radius: 70 mm               # needed
+  radius: 70 mm               # needed, or its diameter
   track: 198.5 mm             # needed: from the middle of one tyre to the middle of the other
   mass: 147 g ± 0%            # each
   width: 25 mm

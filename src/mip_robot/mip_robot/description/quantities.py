@@ -5,21 +5,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-UNITS: dict[str, dict[str, float]] = {
-    "kg": {"kg": 1, "g": 1e-3, "lb": 0.45359237, "oz": 0.028349523},
-    "m": {"m": 1, "cm": 1e-2, "mm": 1e-3, "in": 0.0254, "inch": 0.0254},
-    "kg*m^2": {"kg*m^2": 1, "kg*cm^2": 1e-4, "g*cm^2": 1e-7},
-    "V": {"V": 1},
-    "N*m": {"N*m": 1, "mN*m": 1e-3, "N*cm": 1e-2, "kg*cm": 0.0980665, "oz*in": 0.00706155},
-    "rad/s": {"rad/s": 1, "rpm": math.pi / 30, "r/min": math.pi / 30, "deg/s": math.pi / 180},
-    "s": {"s": 1, "ms": 1e-3},
-    "rad": {"rad": 1, "deg": math.pi / 180},
-    "m/s": {"m/s": 1},
-    "": {"%": 0.01},
-}
+from mip_robot.description.units import USUAL, si_factor
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-_AMOUNT = re.compile(rf"\s*({_NUMBER})\s*([^\d\s.,*+/-].*?)?\s*")
+_AMOUNT = re.compile(rf"\s*({_NUMBER})\s*([^\d\s.,*+/-].*?|(?<=\s)1/min)?\s*")
 _PLUS_MINUS = re.compile(r"±|\+/-|\+-")
 
 
@@ -100,25 +89,16 @@ class Measure:
     def _factor(self, unit: str) -> float:
         if not unit and not self.needs_unit:
             return 1.0
-        for name, factor in UNITS[self.unit].items():
-            if _plain(name) == _plain(unit):
-                return factor
+        if factor := si_factor(unit, self.unit):
+            return factor
         cause = f"has the unit '{unit}'" if unit else "has no unit"
-        raise ValueError(f"{cause}; use {', '.join(UNITS[self.unit])}")
+        raise ValueError(f"{cause}; use {USUAL[self.unit]}")
 
     def _plausible(self, value: float, written: Any) -> float:
-        if not self.least <= value <= self.most:
-            raise ValueError(
-                f"is {written}"
-                + f", which is {value:g} {self.unit}" * bool(self.unit)
-                + f"; expected {self.least:g} to {self.most:g} {self.unit}".rstrip()
-                + f". If the unit is another, name it: {', '.join(UNITS[self.unit])}"
-                * (self.unit != "" or self.most <= 1)
-            )
-        return value
-
-
-def _plain(unit: str) -> str:
-    """'kgf·cm', 'kg.cm' and 'kg cm' are one unit."""
-    unit = unit.replace("²", "2").replace("°", "deg").lower().replace("kgf", "kg")
-    return re.sub(r"[\s*·⋅.^-]", "", unit)
+        if self.least <= value <= self.most:
+            return value
+        meaning = f", which is {value:g} {self.unit}" if self.unit else ""
+        expected = f"{self.least:g} to {self.most:g} {self.unit}".rstrip()
+        if self.unit or self.most <= 1:  # and not a count
+            expected += f". If the unit is another, name it: {USUAL[self.unit]}"
+        raise ValueError(f"is {written}{meaning}; expected {expected}")
