@@ -22,7 +22,7 @@ def test_replay_gradient_matches_torch(thesis):
     given, constant = rng.uniform(0, 1, (32, 12, 12)), rng.uniform(0, 1, (32, 4))
     memory = rng.uniform(-1, 1, (32, shape.memory_size))
     unroll = Unroll(replay(shape), network.weights, 12)
-    losses, _, gradient = unroll.gradient(memory, to_lanes(given, np.float32), constant)
+    losses, _, gradient, _ = unroll.gradient(memory, to_lanes(given, np.float32), constant)
 
     weights = [torch.tensor(w, dtype=torch.float64, requires_grad=True) for w in network.weights]
     memory, total = torch.tensor(memory), 0

@@ -8,9 +8,11 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import casadi as ca
 import numpy as np
 import pytest
 
+import doi_train
 from doi_core import Policy, load_plant
 from doi_core.cases import Cases
 from doi_core.errors import InputError
@@ -18,10 +20,12 @@ from doi_train.cli import main
 from doi_train.evaluation.runs import run_cases
 from doi_train.network.model import Architecture
 from doi_train.solver import Problem, solve
+from doi_train.training import run_folder
 from doi_train.training.oracle import Labels
 from doi_train.training.pipeline import Candidate, Trainer
 from doi_train.training.run_folder import Record, RunFolder, open_run
 from doi_train.training.settings import Settings
+from mip_robot.control.fit import check_fit
 
 QUICK = ["train", "mip-thesis", "--quick", "--out"]
 
@@ -85,11 +89,52 @@ def test_stages_are_recomputed_when_their_inputs_change(tmp_path):
     assert run_stages(tmp_path, "another plant") == "b"
 
 
-def test_a_run_stored_in_format_1_resumes_and_a_newer_one_is_left_alone(tmp_path):
+def test_stages_are_recomputed_when_the_code_changes(tmp_path, monkeypatch):
+    source = tmp_path / "package" / "training" / "refine.py"
+    source.parent.mkdir(parents=True)
+    monkeypatch.setattr(run_folder, "_PACKAGES", [tmp_path / "package"])
+    monkeypatch.setattr(run_folder, "code_identity", run_folder.code_identity.__wrapped__)
+    computed = []
+    for text in ("rate = 1", "rate = 1", "rate = 2"):
+        source.write_text(text)
+        computed.append(run_stages(tmp_path / "run"))
+    assert computed == ["ab", "", "ab"]
+
+
+def test_whatever_training_reads_of_a_plant_is_in_its_fingerprint():
+    plant = load_plant("double-pendulum")
+    changes = {
+        "imperfections": replace(plant.imperfections, latency=lambda p: p.delay + 0.02),
+        "arrived": lambda x: x.position < 1,
+        "features": lambda x: plant.network_features(ca.vertcat(*vars(x).values())).nonzeros(),
+        "starts": lambda rng, n: plant.starts(rng, n) * (np.arange(n) % 20 < 19)[:, None],
+        "hardening": {"push": (0, 0.5)},
+        "cost": lambda x, u, k, p, last: plant.cost(x, u, k) + last.acceleration**2,
+    }
+    variants = [plant, *(replace(plant, **{name: new}) for name, new in changes.items())]
+    assert len({variant.hardened.fingerprint for variant in variants}) == len(variants)
+
+
+def test_a_run_of_format_1_is_trained_anew_and_loses_nothing(tmp_path):
     shutil.copytree(Path(__file__).parent / "stored" / "run-v1", tmp_path, dirs_exist_ok=True)
-    assert run_stages(tmp_path) == ""
-    np.savez(tmp_path / "stages" / "a.npz", header=json.dumps({"version": 2}))
-    with pytest.raises(InputError, match="version 2"):
+    (tmp_path / "summary.json").write_text('{"version": 1, "inputs": "plant", "stages": []}')
+    (tmp_path / "policy.onnx").write_bytes(Policy.load("crane").model)
+
+    def contents():
+        return {path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    before = contents()
+    assert run_folder.trained_on(tmp_path) is None  # so no false notice that the plant has changed
+    assert [run_stages(tmp_path), run_stages(tmp_path)] == ["ab", ""]
+    RunFolder(tmp_path, "plant", 0).save(Policy.load("mip"))
+    assert before < contents()
+    assert run_folder.trained_on(tmp_path) == "plant"
+
+
+def test_a_run_of_a_newer_format_is_left_alone(tmp_path):
+    (tmp_path / "stages").mkdir()
+    np.savez(tmp_path / "stages" / "a.npz", header=json.dumps({"version": 3}))
+    with pytest.raises(InputError, match="version 3"):
         run_stages(tmp_path)
 
 
@@ -134,33 +179,50 @@ def test_extra_rounds_are_only_for_an_oracle_far_from_the_optimum(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("costs", "stages", "kept"),
+    ("scores", "kept"),
     [
-        ([20, 12, 11], ["doi", "refine-1", "refine-2"], 11),
-        (
-            [20, 15, 30, 12, 11],
-            ["doi", "refine-1", "doi-try2", "refine-1-try2", "refine-2-try2"],
-            11,
-        ),
-        ([20, 15, 30, 16, 17], ["doi", "refine-1", "doi-try2", "refine-1-try2", "refine-2"], 15),
+        ([19, 18, 17, 16, 15, 14], 14),
+        ([15, 16, 14.99, 17, 13], 13),  # three parts without a gain, and one to cool down
+        ([21, 22, 23, 24], 20),
     ],
 )
-def test_a_student_far_from_its_oracle_begins_anew(
-    thesis, tmp_path, monkeypatch, costs, stages, kept
-):
-    made = []
+def test_refinement_stops_when_it_no_longer_gains(thesis, tmp_path, monkeypatch, scores, kept):
+    rates = []
 
-    def stage(self, name, amount, train, like, *settings):
-        cost = costs[len(made)]
-        made.append(Candidate(like.copy(), Record(name, cost=cost, score=cost)))
-        return made[-1]
+    def stage(self, name, amount, train, like, rate):
+        rates.append(rate)
+        return Candidate(like, Record(name, score=scores[len(rates) - 1]))
 
-    trainer = Trainer(thesis, RunFolder(tmp_path, "", 0), Settings(refinements=4000, attempts=2))
-    teacher = Candidate(trainer.random(Architecture.oracle(thesis)), Record("", cost=10))
-    monkeypatch.setattr(Trainer, "oracle", lambda self: teacher)
     monkeypatch.setattr(Trainer, "network_stage", stage)
-    assert trainer.doi() is made[costs.index(kept)].network
-    assert [candidate.record.stage for candidate in made] == stages
+    trainer = Trainer(thesis, RunFolder(tmp_path, "", 0), Settings(refinements=6000))
+    assert trainer.refined(Candidate(None, Record("doi", score=20))).score == kept
+    assert len(rates) == len(scores)
+    assert rates[-1][1] == 0 < rates[-2][1]
+
+
+def test_a_robot_file_trains_to_a_policy_that_fits_it_and_stands(tmp_path, monkeypatch, capsys):
+    robot = str(Path(__file__).parents[2] / "examples" / "robots" / "medium.yaml")
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", robot, "--quick"]) == 0
+    assert "Stable at the goal" in capsys.readouterr().out
+    policy = Policy.load("runs/medium-quick/policy.onnx")
+    check_fit(policy, robot)
+    assert doi_train.evaluate(robot, policy, count=64)["falls"] <= 6
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        *(("rounds", bad) for bad in ((), (256, 4), ((0, 4),), ((256, 4, 1),), ((9.5, 2),), 3)),
+        *(("validation_episodes", bad) for bad in (0, 100.0, "100", None, 10**9)),
+        *(("refine_rate", bad) for bad in (0, -1e-3, float("nan"), float("inf"), "1e-3")),
+        *((name, -1) for name in ("smoothness", "fit_updates", "epochs", "refinements")),
+        *((name, -1) for name in ("oracle_refinements", "extra_rounds", "attempts")),
+    ],
+)
+def test_a_bad_setting_is_named(field, value):
+    with pytest.raises(InputError, match=rf"Settings\.{field} is .* Use "):
+        Settings(**{field: value})
 
 
 def small_swings(rng, n):

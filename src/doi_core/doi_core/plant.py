@@ -16,6 +16,8 @@ from doi_core.compiled import function
 from doi_core.controller import Controller, range_misfits
 from doi_core.variables import Command, Parameter, State, nominal, sample, with_values
 
+_FINGERPRINT_DRAWS = 256  # of what a plant gives as code and not as expressions, such as its starts
+
 Named = Any
 """CasADi symbols as attributes: `x.tilt`, `u.left`, `p.com_height`. `lambda` is spelt `lam`."""
 
@@ -289,20 +291,16 @@ class Plant:
     @cached_property
     def fingerprint(self) -> str:
         """Changes whenever anything that training depends on does."""
-        graphs = [
-            self.world,
-            self.sensors,
-            self.stage_cost,
-            self.stage_constraints,
-            self.parking_cost,
-        ]
-        graphs += [
-            self.network_features,
-            *map(self.of_state, (self.caution, self.failed)),
-        ]
-        starts = [self.sample_starts(np.random.default_rng(0), 4, v) for v in (False, True)]
-        data = [self.steps, self.states, self.commands, self.parameters, self.knobs, self.mirrors]
-        data += [self.end_at_goal, self.pose, np.round(starts, 9).tolist()]
+        graphs = [self.world, self.sensors, self.stage_cost, self.stage_constraints]
+        graphs += [self.parking_cost, self.network_features]
+        graphs += map(self.of_state, filter(None, (self.caution, self.failed, self.arrived)))
+        rng, count = np.random.default_rng(0), _FINGERPRINT_DRAWS
+        draws = [self.sample_starts(rng, count, validation) for validation in (False, True)]
+        draws.append(self.latencies(self.sample_parameters(rng, count)))
+        data = [self.dt, self.steps, self.states, self.commands, self.parameters, self.knobs]
+        data += [self.mirrors, self.end_at_goal, self.pose]
+        data += [field is None for field in (self.features, self.parking, self.imperfections)]
+        data += [np.round(drawn, 9).tolist() for drawn in draws]
         text = repr(data) + "".join(graph.serialize() for graph in graphs)
         return hashlib.sha256(text.encode()).hexdigest()
 

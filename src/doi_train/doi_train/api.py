@@ -1,5 +1,7 @@
 """Training and judging from Python: `doi_train.train` and `doi_train.evaluate`."""
 
+import sys
+from numbers import Integral
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +16,10 @@ from doi_core.policy import Policy
 from doi_train.evaluation.misfits import warn_of_misfits
 from doi_train.evaluation.runs import run_cases, summarise
 from doi_train.policies import policy_for
-from doi_train.training.methods import default_folder
+from doi_train.training.methods import default_folder, oracle_file
+from doi_train.training.run_folder import Record
 from doi_train.training.settings import Settings
+from doi_train.training.verdict import judge_policy
 
 
 def train(
@@ -30,8 +34,13 @@ def train(
     """What `doi train` does: check the plant, train or resume, and write `policy.onnx` in `out`.
 
     `plant` may be a name or a path. `settings` replace the amounts of work that `quick` chooses.
+    The stages and the verdict are printed to standard error.
     """
-    plant = _resolved(plant)
+    if not (settings is None or isinstance(settings, Settings)):
+        raise InputError(f"settings is {settings!r}. Give a doi_train.Settings(...).")
+    if not (isinstance(seed, Integral) and seed >= 0):
+        raise InputError(f"seed is {seed!r}. Use a whole number from 0 up.")
+    plant, seed, records = _resolved(plant), int(seed), list[Record]()
     folder = Path(out or default_folder(plant.name, method, quick, seed))
     call = f"doi_train.train({plant.name!r}, method={method!r}, seed={seed}"
     if method == "pilco":
@@ -40,13 +49,15 @@ def train(
         if settings is not None:
             raise InputError("PILCO has settings of its own. Give them to doi_train.pilco.train.")
         line, amounts = f"{call}, quick={quick})", pilco.Settings.of(plant, quick)
-        return pilco.train(plant, folder, seed, command_line=line, settings=amounts)
+        policy = pilco.train(plant, folder, seed, command_line=line, settings=amounts)
+    else:
+        from doi_train.trainers import run_method
 
-    from doi_train.trainers import run_method
-
-    settings = settings or Settings.of(plant, quick)
-    line = f"{call}, settings={settings})"
-    return run_method(plant, method, folder, settings, seed, None, line)[0]
+        settings = settings or Settings.of(plant, quick)
+        line = f"{call}, settings={settings})"
+        policy, records = run_method(plant, method, folder, settings, seed, None, line)
+    print(judge_policy(plant, policy, records, oracle_file(folder, method), quick), file=sys.stderr)
+    return policy
 
 
 def evaluate(

@@ -15,7 +15,7 @@ def policy_for(plant: Plant, source: str | Path | Policy) -> Policy:
     """The policy of that name or path, if it reads this plant's states at this plant's rate."""
     policy = source if isinstance(source, Policy) else Policy.load(source)
     if (mine := _interface(policy.info, policy)) != (its := _interface(plant, policy)):
-        name = f" {source}" * (policy is not source)
+        name = "" if policy is source else f" {source}"
         raise InputError(
             f"The policy{name} is for '{policy.info.plant}' ({mine}),"
             f" not for '{plant.name}' ({its})."

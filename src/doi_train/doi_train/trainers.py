@@ -19,7 +19,7 @@ from doi_train.training.settings import Settings
 
 _TRAINERS: dict[str, Callable[[Trainer], Network]] = {
     "doi": Trainer.doi,
-    "unrefined": lambda trainer: trainer.student(export(trainer.oracle().network)).network,
+    "unrefined": Trainer.unrefined,
     "cloning": Trainer.cloning,
     "dagger": demonstrations.dagger,
     "dart": demonstrations.dart,
@@ -46,7 +46,9 @@ def run_method(
     except InputError as error:
         raise InputError(f"The features of '{plant.name}' fit no policy file. {error}") from None
     return pipeline.train(
-        *(plant, folder, settings),
+        plant,
+        folder,
+        settings,
         method=_TRAINERS[method],
         seed=seed,
         executor=executor,

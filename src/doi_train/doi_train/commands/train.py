@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from doi_train.commands.options import add_smoothness, parser_for, whole
-from doi_train.training.methods import METHODS, TAUGHT, command_line, default_folder
+from doi_train.training.methods import METHODS, TAUGHT, command_line, default_folder, oracle_file
 
 if TYPE_CHECKING:
     from doi_train.training.run_folder import Record
@@ -32,16 +32,18 @@ def main(argv: list[str]) -> int:
         parser.error(f"--method {args.method} solves no trajectories, so it takes no --smoothness")
 
     from doi_core.plants import load_plant
+    from doi_train.training.verdict import judge_policy
 
     plant = load_plant(args.plant)
     folder = args.out or default_folder(plant.name, args.method, args.quick, args.seed)
     options = ("method", "seed", "smoothness", "trials", "variant")
     line = command_line(args.plant, args.quick, **{name: getattr(args, name) for name in options})
+    records: list[Record] = []
     if args.method == "pilco":
         from doi_train import pilco
 
         variant, amounts = args.variant or "fast", pilco.Settings.of(plant, args.quick)
-        pilco.train(plant, folder, args.seed, args.trials, variant, line, amounts)
+        policy = pilco.train(plant, folder, args.seed, args.trials, variant, line, amounts)
     else:
         from doi_train.jobs import executor_for
         from doi_train.trainers import run_method
@@ -49,10 +51,14 @@ def main(argv: list[str]) -> int:
 
         settings = replace(Settings.of(plant, args.quick), smoothness=args.smoothness)
         with executor_for(args.scheduler) as executor:
-            _, records = run_method(plant, args.method, folder, settings, args.seed, executor, line)
+            policy, records = run_method(
+                plant, args.method, folder, settings, args.seed, executor, line
+            )
         _print_table(records)
     print(f"Wrote {folder / 'policy.onnx'}")
-    return 0
+    verdict = judge_policy(plant, policy, records, oracle_file(folder, args.method), args.quick)
+    print(f"\n{verdict}")
+    return 1 if verdict.shortfalls and not args.quick else 0
 
 
 def _print_table(records: list["Record"]) -> None:

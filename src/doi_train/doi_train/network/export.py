@@ -71,7 +71,7 @@ class _Rows:
     graph: Graph
     name: str
 
-    def _apply(self, operator: str, *others: Any, **attributes: int) -> "_Rows":
+    def _apply(self, operator: str, *others: Any, **attributes: Any) -> "_Rows":
         names = (o.name if isinstance(o, _Rows) else self.graph.constant(o) for o in others)
         return _Rows(self.graph, self.graph.node(operator, self.name, *names, **attributes))
 

@@ -1,18 +1,28 @@
-"""The two loops that networks train in: closed around the plant, and replaying a recording."""
+"""The loops that networks train in: around the plant, along a recording, and on loose points."""
 
-from dataclasses import dataclass
-from typing import Any
+import itertools
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
 
 import casadi as ca
 import numpy as np
 
+from doi_core.goal import cost_away
 from doi_core.plant import Plant, column
-from doi_core.variables import nominal
 from doi_train.network.model import Architecture
+from doi_train.network.rounding import through_rounding
 from doi_train.network.unroll import Loop
 
-_PARKING = 0.3  # the price of the default `parking`, as a share of a step's cost at a start
 STIFFNESS = 10.0  # passing a constraint by a tenth of its margin counts as an excess of 1
+_HUBER_WIDTH = 0.03  # of half a command's range
+_STEEPEST_REPLAY = 100.0
+
+# Prices, as multiples of `cost_away`: what a step costs at a typical start.
+_PARKING = 0.3
+_ROUGHNESS, _ROUGHNESS_IF_IDEAL = 1.0, 0.1
+_FAILURE = 10.0
+_STEEPEST = 0.3  # for each step of an episode
+_LEAST_STEPS = 250  # a short episode's gradients are no smaller than this one's
 
 
 @dataclass(frozen=True)
@@ -29,18 +39,31 @@ class Prices:
 
 def prices_for(plant: Plant) -> Prices:
     """In proportion to what a step costs at a typical start, so that no plant needs tuning."""
-    starts, knobs = plant.sample_starts(np.random.default_rng(0), 256), nominal(plant.knobs, 1).T
-    away = float(
-        (plant.nominal_cost(starts.T, 0, knobs) - plant.nominal_cost(0, 0, knobs)).full().mean()
-    )
+    away = cost_away(plant)
     return Prices(
         parking=1.0 if plant.parking else _PARKING * away,
-        roughness=away * (1.0 if plant.imperfections else 0.1),
+        roughness=away * (_ROUGHNESS if plant.imperfections else _ROUGHNESS_IF_IDEAL),
         violation=away,
         caution=1.0,
-        failure=10 * away,
-        steepest=2 * away * max(plant.steps, 250),  # a short episode's gradients are no smaller
+        failure=_FAILURE * away,
+        steepest=_STEEPEST * away * max(plant.steps, _LEAST_STEPS),
     )
+
+
+class Carry(NamedTuple):
+    """Where the closed loop keeps each thing that passes from one step to the next."""
+
+    state: slice
+    hidden: slice  # the states of the plant's imperfections
+    memory: slice
+    measured: slice  # at the step before
+    command: slice  # at the step before, scaled to [-1, 1]
+
+    @classmethod
+    def of(cls, plant: Plant, memory_size: int) -> "Carry":
+        nx, nu = len(plant.states), len(plant.commands)
+        ends = np.cumsum([0, nx, plant.world.size1_in(0) - nx, memory_size, nx, nu]).tolist()
+        return cls(*itertools.starmap(slice, itertools.pairwise(ends)))
 
 
 def _symbols(name: str, *sizes: int) -> tuple[ca.SX, list[ca.SX]]:
@@ -50,39 +73,59 @@ def _symbols(name: str, *sizes: int) -> tuple[ca.SX, list[ca.SX]]:
 
 
 def closed_loop(shape: Architecture) -> Loop:
-    """The network drives the plant.
+    """The network drives the plant. A step's loss is the episode's weight times
 
-    carry: the world's state, the memory, then the last step's measurement and scaled command.
-    given: uniform noise for sensors and world, a disturbance of each state, the parking weight.
+        cost + parking · lateness + roughness + violation + caution + failure,
+
+    each term after the first at its price. A plant that has failed stands still.
+
+    carry: see `Carry`.
+    given: uniform noise for sensors and world, a disturbance of each state, the lateness.
     constant: parameters, knobs, the episode's weight, then the fields of `Prices`.
     """
-    plant = shape.plant
-    nx, nu, size = len(plant.states), len(plant.commands), plant.world.size1_in(0)
-    carry, (world, memory, _, before) = _symbols("c", size, shape.memory_size, nx, nu)
+    plant, parts = shape.plant, Carry.of(shape.plant, shape.memory_size)
+    carry, (x, hidden, memory, _, before) = _symbols("c", *(s.stop - s.start for s in parts))
     noises = plant.sensors.size1_in(2), plant.world.size1_in(3)
-    given, (sensing, moving, disturbance, lateness) = _symbols("e", *noises, nx, 1)
-    constant, (p, k, weight, prices) = _symbols("p", len(plant.parameters), len(plant.knobs), 1, 6)
-    parking, roughness, violation, caution, failure, steepest = ca.vertsplit(prices)
+    given, (sensing, moving, disturbance, lateness) = _symbols("e", *noises, x.numel(), 1)
+    sizes = len(plant.parameters), len(plant.knobs), 1, len(fields(Prices))
+    constant, (p, k, weight, price_list) = _symbols("p", *sizes)
+    price = Prices(*ca.vertsplit(price_list))
     outputs = ca.SX.sym("o", shape.sizes[-1])
 
-    x, measured = world[:nx], plant.sensors(world, p, sensing)
+    world, (middle, half) = ca.vertcat(x, hidden), shape.command_scale
+    measured = through_rounding(plant.sensors, signals=1)(world, p, sensing)
     u, remembered = shape.act(outputs, memory)
-    middle, half = shape.command_scale
     unit = (u - middle) / half
     failed = plant.of_state(plant.failed)(x)
-    moved = plant.world(world, u, p, moving) + ca.vertcat(disturbance, ca.SX(size - nx, 1))
-    beyond = ca.fmax(plant.stage_constraints(x, u, p), 0) * (STIFFNESS / plant.margins)
-    excess = ca.vertcat(outputs[:nu] - unit, beyond)
-    loss = plant.nominal_cost(x, u, k) + parking * lateness * plant.parking_cost(x, k)
-    loss += roughness * ca.sumsqr(unit - before) + violation * ca.sumsqr(excess)
-    loss += caution * plant.of_state(plant.caution)(x) + failure * failed
+    moved = through_rounding(plant.world, signals=2)(world, u, p, moving)
+    moved += ca.vertcat(disturbance, 0 * hidden)
 
+    beyond = ca.fmax(plant.stage_constraints(x, u, p), 0) * (STIFFNESS / plant.margins)
+    excess = ca.vertcat(outputs[: u.numel()] - unit, beyond)
+    loss = (
+        plant.stage_cost(x, u, k, p, middle + half * before)
+        + price.parking * lateness * plant.parking_cost(x, k)
+        + price.roughness * ca.sumsqr(unit - before)
+        + price.violation * ca.sumsqr(excess)
+        + price.caution * plant.of_state(plant.caution)(x)
+        + price.failure * failed
+    )
+
+    # A hidden state has no known scale, and a wrong one would shorten every gradient. Leaving it
+    # out is safe, since what explodes there soon shows in the state.
     scales = np.ones(carry.numel())
-    scales[:nx] = plant.state_scales
-    inputs = ca.vertcat(shape.features(measured, k, p), memory)
-    next_carry = ca.vertcat(ca.if_else(failed, world, moved), remembered, measured, unit)
+    scales[parts.state], scales[parts.hidden] = plant.state_scales, 0
     return Loop(
-        carry, given, constant, outputs, inputs, next_carry, weight * loss, scales, steepest
+        carry=carry,
+        given=given,
+        constant=constant,
+        outputs=outputs,
+        inputs=ca.vertcat(shape.features(measured, k, p), memory),
+        next_carry=ca.vertcat(ca.if_else(failed, world, moved), remembered, measured, unit),
+        loss=weight * loss,
+        scales=scales,
+        limit=price.steepest,
+        advised=x.numel(),
     )
 
 
@@ -92,21 +135,37 @@ def replay(shape: Architecture) -> Loop:
     carry: the memory. constant: parameters and knobs.
     given: the measurement, the scaled command that was applied, the scaled label, its weight.
     """
-    plant = shape.plant
-    nu = len(plant.commands)
-    memory = ca.SX.sym("c", shape.memory_size)
+    plant, nu = shape.plant, len(shape.plant.commands)
+    memory, outputs = ca.SX.sym("m", shape.memory_size), ca.SX.sym("o", shape.sizes[-1])
     given, (measured, applied, label, weight) = _symbols("e", len(plant.states), nu, nu, 1)
     constant, (p, k) = _symbols("p", len(plant.parameters), len(plant.knobs))
-    outputs = ca.SX.sym("o", shape.sizes[-1])
+    return Loop(
+        carry=memory,
+        given=given,
+        constant=constant,
+        outputs=outputs,
+        inputs=ca.vertcat(shape.features(measured, k, p), memory),
+        next_carry=shape.act(ca.vertcat(applied, outputs[nu:, 0]), memory)[1],
+        loss=weight * huber(ca.sumsqr(outputs[:nu] - label)),
+        scales=np.ones(shape.memory_size),
+        limit=ca.SX(_STEEPEST_REPLAY),
+    )
 
-    inputs = ca.vertcat(shape.features(measured, k, p), memory)
-    remembered = shape.act(ca.vertcat(applied, outputs[nu:, 0]), memory)[1]
-    loss = weight * huber(ca.sumsqr(outputs[:nu] - label))
-    scales = np.ones(shape.memory_size)
-    return Loop(memory, given, constant, outputs, inputs, remembered, loss, scales, ca.SX(100))
+
+def regression(shape: Architecture) -> Loop:
+    """A network without memory is pulled towards a label at each step. Nothing links the steps.
+
+    given: the state, parameters, knobs and the scaled label.
+    """
+    plant, outputs = shape.plant, ca.SX.sym("o", shape.sizes[-1])
+    groups = plant.states, plant.parameters, plant.knobs, plant.commands
+    given, (x, p, k, label) = _symbols("e", *map(len, groups))
+    carry, constant = ca.SX.sym("c"), ca.SX.sym("p")  # unused
+    inputs, loss = shape.features(x, k, p), huber(ca.sumsqr(outputs - label))
+    return Loop(carry, given, constant, outputs, inputs, carry, loss, np.ones(1), ca.SX(1))
 
 
 def huber(squared_error: Any) -> Any:
     """Quadratic for small errors and linear for large ones, so that where the labels split
     between two manoeuvres the network takes the commoner one, not their average."""
-    return (squared_error + 0.03**2) ** 0.5
+    return (squared_error + _HUBER_WIDTH**2) ** 0.5

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import SimpleNamespace
 from typing import Any
@@ -13,8 +13,11 @@ import numpy as np
 from doi_core.compiled import function
 from doi_core.plant import Plant, column, named, scaled
 from doi_core.variables import Parameter
+from doi_train.network.zoom import zoomed
 
 _SLOWEST_MEMORY = 100  # [steps]
+_LONGEST_HISTORY = 6  # [commands]
+_FIRST_GAIN, _FIRST_COMMANDS, _FIRST_MEMORY = 0.8, 0.1, 0.3  # factors on the random weights
 CASADI = SimpleNamespace(
     clip=lambda value, low, high: ca.fmin(ca.fmax(value, low), high), tanh=ca.tanh, join=column
 )
@@ -49,7 +52,8 @@ class Architecture:
     def student(cls, plant: Plant) -> "Architecture":
         """Remembers every command that may still be on its way to the motors."""
         [latency] = plant.latencies(np.array([[p.high for p in plant.parameters]]))
-        return cls(plant, (96, 80, 64), cells=24, history=min(6, 1 + int(latency / plant.dt)))
+        history = min(_LONGEST_HISTORY, 1 + int(latency / plant.dt))
+        return cls(plant, (96, 80, 64), cells=24, history=history)
 
     @property
     def memory_size(self) -> int:
@@ -70,6 +74,10 @@ class Architecture:
         plant = self.plant
         x, u, p, k = plant.symbols()
         inputs = [plant.network_features(x), *_centred(plant.knobs, k)]
+        if plant.features is None:
+            inputs += zoomed(
+                plant, x, [i for i, s in enumerate(plant.states) if s.observed or self.told]
+            )
         if self.told:
             inputs += scaled([s for s in plant.states if not s.observed], named(plant.states, x))
             used = ca.which_depends(plant.step(x, u, p), p, 1, False) if p.numel() else []
@@ -106,27 +114,37 @@ def _centred(parameters: tuple[Parameter, ...], values: ca.SX) -> list[ca.SX]:
     return [(2 * values[k] - p.low - p.high) * (1 / (p.high - p.low)) for k, p in varying]
 
 
+def random_layers(sizes: tuple[int, ...], rng: np.random.Generator) -> list[np.ndarray]:
+    """A random matrix and a zero bias for each layer between these sizes."""
+    weights = []
+    for inputs, outputs in itertools.pairwise(sizes):
+        matrix = rng.normal(0, _FIRST_GAIN / math.sqrt(inputs), (outputs, inputs))
+        weights += [matrix.astype(np.float32), np.zeros(outputs, np.float32)]
+    return weights
+
+
 @dataclass(frozen=True)
 class Network:
-    """`weights` holds a matrix (outputs, inputs) and a bias for each layer, in single precision."""
+    """`weights` holds a matrix (outputs, inputs) and a bias for each layer, in single precision.
+
+    `critic` holds those of the critic that refinement has trained beside it, if any.
+    """
 
     architecture: Architecture
     weights: list[np.ndarray]
+    critic: list[np.ndarray] = field(default_factory=list)
 
     @classmethod
     def random(cls, architecture: Architecture, rng: np.random.Generator) -> "Network":
-        weights = []
-        for inputs, outputs in itertools.pairwise(architecture.sizes):
-            weights += [
-                rng.normal(0, 0.8 / math.sqrt(inputs), (outputs, inputs)),
-                np.zeros(outputs),
-            ]
-        weights[-2][: len(architecture.plant.commands)] *= 0.1
-        weights[0][:, architecture.sizes[0] - architecture.memory_size :] *= 0.3
-        return cls(architecture, [array.astype(np.float32) for array in weights])
+        """Its commands and its use of the memory begin small."""
+        weights = random_layers(architecture.sizes, rng)
+        weights[-2][: len(architecture.plant.commands)] *= _FIRST_COMMANDS
+        weights[0][:, architecture.sizes[0] - architecture.memory_size :] *= _FIRST_MEMORY
+        return cls(architecture, weights)
 
     def copy(self) -> "Network":
-        return replace(self, weights=[array.copy() for array in self.weights])
+        weights, critic = ([a.copy() for a in arrays] for arrays in (self.weights, self.critic))
+        return replace(self, weights=weights, critic=critic)
 
     @property
     def weight_count(self) -> int:

@@ -9,15 +9,20 @@ from doi_core.compiled import to_lanes
 from doi_core.metrics import of_states
 from doi_core.policy import Policy
 from doi_train.jobs import run_jobs
-from doi_train.network.loops import Prices, replay
+from doi_train.network.loops import Carry, Prices, replay
 from doi_train.network.model import Network
 from doi_train.network.optimiser import Optimiser
-from doi_train.network.unroll import Unroll
+from doi_train.network.unroll import Unroll, batch_size
 from doi_train.progress import Progress, silent
 from doi_train.training.episodes import Episodes
+from doi_train.training.oracle import Labels, mostly_early
 
 DISTURBANCE = 0.003  # of each state's scale, at each step
-_EPISODES, TRUNCATION, _SEQUENCES, UPDATES_AN_EPOCH = 128, 50, 64, 20
+TRUNCATION = 50  # [steps] through which a gradient flows back
+UPDATES_AN_EPOCH = 20
+_BATCHES_DRIVEN = 2  # in each epoch
+_RATE = 3e-3
+_STATES_A_JOB = 2048  # that the oracle labels
 
 
 def imitate(
@@ -25,22 +30,23 @@ def imitate(
     oracle: Policy,
     rng: np.random.Generator,
     epochs: int,
+    labels: Labels | None = None,
     progress: Progress = silent,
 ) -> Network:
-    """A copy of `student` after `epochs` rounds of driving, labelling and training."""
+    """A copy of `student` after `epochs` rounds of driving, labelling and training.
+
+    Some episodes start at the states of `labels`.
+    """
     student = student.copy()
-    shape = student.architecture
-    episodes, length = (
-        Episodes(student, _EPISODES, rng, DISTURBANCE),
-        min(TRUNCATION, shape.plant.steps),
-    )
-    training = Unroll(replay(shape), student.weights, length)
-    optimiser = Optimiser(student.weights, (3e-3, 0.0), epochs * UPDATES_AN_EPOCH)
+    shape, midway = student.architecture, labels.states if labels else None
+    episodes = Episodes(student, _BATCHES_DRIVEN * batch_size(), rng, DISTURBANCE, midway)
+    training = Unroll(replay(shape), student.weights, min(TRUNCATION, shape.plant.steps))
+    optimiser = Optimiser(student.weights, (_RATE, 0.0), epochs * UPDATES_AN_EPOCH)
     for _ in range(epochs):
         carries = episodes.unroll.run(*episodes.arguments(Prices()), keep_all=True)[1]
-        memories, given = label(episodes, carries, shape.memory_size, oracle)
+        memories, labelled = label(episodes, carries, shape.memory_size, oracle)
         constants = np.hstack([episodes.parameters, episodes.knobs])
-        learn(training, optimiser, memories, given, constants, rng)
+        learn(training, optimiser, memories, labelled, constants, rng)
         episodes.renew(carries[:, -1])
         progress(1)
     return student
@@ -50,44 +56,45 @@ def learn(
     training: Unroll,
     optimiser: Optimiser,
     memories: np.ndarray,
-    given: np.ndarray,
+    labelled: np.ndarray,
     constants: np.ndarray,
     rng: np.random.Generator,
 ) -> None:
-    """One epoch of truncated backpropagation, on windows of what `label` made."""
-    length, alive = training.steps, np.maximum(given[..., -1].sum(axis=1).astype(int), 1)
+    """One epoch of truncated backpropagation, on random windows of what `label` made."""
+    length, usable = training.steps, labelled[..., -1]
+    steps_alive = np.maximum(usable.sum(axis=1), 1)
     for _ in range(UPDATES_AN_EPOCH):
-        rows = rng.integers(len(given), size=_SEQUENCES)
-        middles = (rng.random(_SEQUENCES) ** 1.5 * alive[rows]).astype(int)  # mostly early
-        firsts = np.clip(middles - length // 2, 0, given.shape[1] - length)
-        window = to_lanes(given[rows[:, None], firsts[:, None] + np.arange(length)], np.float32)
-        optimiser.step(training.gradient(memories[rows, firsts], window, constants[rows])[2])
+        rows = rng.integers(len(labelled), size=batch_size())
+        middles = mostly_early(rng, steps_alive[rows])
+        firsts = np.clip(middles - length // 2, 0, usable.shape[1] - length)
+        window = to_lanes(labelled[rows[:, None], firsts[:, None] + np.arange(length)], np.float32)
+        optimiser.step(training.gradient(memories[rows, firsts], window, constants[rows]).network)
 
 
 def label(
     episodes: Episodes, carries: np.ndarray, memory_size: int, oracle: Policy
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The memory before each step, and what `replay` is given at it.
+    """From `carries` (n, steps + 1, size): the memory before each step, and `replay`'s given.
 
-    Where commands arrive late, the right one is the oracle's for the state that it will meet.
-    Earlier commands have already fixed that state, and the recording holds it.
+    Where commands arrive d steps late, the label at step t is the oracle's command for the state
+    at t + d. Earlier commands have already fixed that state, and the recording holds it.
     """
-    plant = episodes.plant
-    (n, steps), nx = (len(carries), plant.steps), len(plant.states)
-    world = plant.world.size1_in(0)
-    states = carries[:, :-1, :nx].reshape(-1, nx)
+    plant, parts = episodes.plant, Carry.of(episodes.plant, memory_size)
+    n, steps, (low, high) = len(carries), plant.steps, plant.command_bounds
+    states = carries[:, :-1, parts.state].reshape(n * steps, -1)
     parameters, knobs = (np.repeat(a, steps, axis=0) for a in (episodes.parameters, episodes.knobs))
 
-    def ask(rows: slice) -> np.ndarray:
+    def ask(first: int) -> np.ndarray:
+        rows = slice(first, first + _STATES_A_JOB)
         return oracle.run(states[rows], np.empty(0), knobs[rows], parameters[rows])[0]
 
-    parts = [slice(first, first + 2048) for first in range(0, len(states), 2048)]
-    low, high = plant.command_bounds
-    labels = (2 * np.concatenate(list(run_jobs(ask, parts, None))) - low - high) / (high - low)
-    labels = labels.reshape(n, steps, -1)
-    ahead = np.arange(steps) + np.rint(plant.latencies(episodes.parameters) / plant.dt)[:, None]
-    labels = labels[np.arange(n)[:, None], np.minimum(ahead.astype(int), steps - 1)]
+    commands = np.concatenate(list(run_jobs(ask, range(0, n * steps, _STATES_A_JOB), None)))
+    scaled = ((2 * commands - low - high) / (high - low)).reshape(n, steps, -1)
+    delays = np.rint(plant.latencies(episodes.parameters) / plant.dt).astype(int)
+    labels = scaled[
+        np.arange(n)[:, None], np.minimum(np.arange(steps) + delays[:, None], steps - 1)
+    ]
     usable = (of_states(plant, plant.failed, states) == 0).reshape(n, steps, 1)
-    seen_and_done = carries[:, 1:, world + memory_size :]
-    given = np.concatenate([seen_and_done, labels, usable], axis=-1, dtype=np.float32)
-    return carries[..., world : world + memory_size], np.nan_to_num(given)
+    given = carries[:, 1:, parts.measured], carries[:, 1:, parts.command], labels, usable
+    labelled = np.concatenate(given, axis=-1, dtype=np.float32)
+    return carries[..., parts.memory], np.nan_to_num(labelled)

@@ -16,11 +16,16 @@ TAUGHT = "doi", "unrefined", "dagger", "dart"  # these begin with the same stage
 
 
 def default_folder(plant: str, method: str = "doi", quick: bool = False, seed: int = 0) -> Path:
-    parts = [plant, method * (method != "doi"), "quick" * quick, f"seed{seed}" * bool(seed)]
-    return Path("runs", "-".join(filter(None, parts)))
+    parts = {method: method != "doi", "quick": quick, f"seed{seed}": seed != 0}
+    return Path("runs", "-".join([plant, *(part for part, shown in parts.items() if shown)]))
+
+
+def oracle_file(folder: Path, method: str) -> Path | None:
+    """Where a run of this method keeps its oracle, if it does."""
+    return folder / "oracle.onnx" if method == "doi" else None
 
 
 def command_line(plant: str, quick: bool, **options: object) -> str:
     """What decides a policy. It names no folder, since policies get passed around."""
     given = [f"--{name} {value}" for name, value in options.items() if value]
-    return " ".join(["doi train", Path(plant).name, *given, *["--quick"] * quick])
+    return " ".join(["doi train", Path(plant).name, *given, *(["--quick"] if quick else [])])

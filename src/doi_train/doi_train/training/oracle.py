@@ -3,20 +3,29 @@
 from dataclasses import dataclass, fields
 
 import numpy as np
-import torch
 
 from doi_core.cases import Cases
-from doi_core.compiled import compile_function, evaluate
-from doi_train.network.loops import huber
-from doi_train.network.model import Architecture, Network
-from doi_train.network.optimiser import Optimiser, forward
+from doi_core.compiled import to_lanes
+from doi_train.network.loops import regression
+from doi_train.network.model import Network
+from doi_train.network.optimiser import Optimiser
+from doi_train.network.unroll import Unroll, batch_size
 from doi_train.progress import Progress, silent
 from doi_train.solver import Solutions
 from doi_train.solver.guesses import symmetries
 
 _USED_SHARE = 0.6  # of a trajectory: later, the end constraint makes commands depend on the time
 _POINTS_EACH = 100
-_BATCH, _BATCHES_A_DRAW = 1024, 50
+_EARLY = 1.5  # the power that bends a uniform draw of times towards the start
+_RATE = 3e-3
+_POINTS_A_LANE, _BATCHES_A_DRAW = 16, 20
+_SPREAD = 0.04  # of each state's scale
+_VALLEY, _IN_VALLEY = 0.3, 0.8  # its width in scaled commands, and the share of points in it
+
+
+def mostly_early(rng: np.random.Generator, ends: np.ndarray) -> np.ndarray:
+    """A random step before each of `ends`. Early ones, which choose the manoeuvre, are likelier."""
+    return (rng.random(len(ends)) ** _EARLY * ends).astype(int)
 
 
 @dataclass(frozen=True)
@@ -33,15 +42,10 @@ class Labels:
     def of(
         cls, cases: Cases, solutions: Solutions, rng: np.random.Generator, lead: int = 0
     ) -> "Labels":
-        """Early points, where the manoeuvre is chosen, are drawn more often.
-
-        For commands that arrive `lead` steps late, each state gets the command due by then.
-        """
-        rows, horizon = (
-            np.repeat(np.flatnonzero(solutions.converged), _POINTS_EACH),
-            solutions.commands.shape[1],
-        )
-        steps = (rng.random(len(rows)) ** 1.5 * _USED_SHARE * horizon).astype(int)
+        """For commands that arrive `lead` steps late, each state gets the command due by then."""
+        rows = np.repeat(np.flatnonzero(solutions.converged), _POINTS_EACH)
+        horizon = solutions.commands.shape[1]
+        steps = mostly_early(rng, np.full(len(rows), _USED_SHARE * horizon))
         due = np.minimum(steps + lead, horizon - 1)
         arrays = [solutions.states[rows, steps], cases.parameters[rows], cases.knobs[rows]]
         arrays += [solutions.commands[rows, due], solutions.gains[rows, due]]
@@ -52,46 +56,69 @@ class Labels:
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
 
+class Regression:
+    """Gradients that pull a network without memory towards labels and their mirror images.
+
+    Each point is moved at random, by up to about `spread` times the states' scales, and its
+    command follows by the feedback gain: u = u* + K (x - x*).
+    """
+
+    def __init__(
+        self, network: Network, labels: Labels, rng: np.random.Generator, spread: float = _SPREAD
+    ) -> None:
+        self._shape, self._labels, self._rng = network.architecture, labels, rng
+        self._unroll = Unroll(regression(self._shape), network.weights, _POINTS_A_LANE)
+        self._spread, self._lanes = spread, batch_size()
+        self._batches: list[np.ndarray] = []
+
+    def gradient(self) -> list[np.ndarray]:
+        """Of the mean error over a new batch."""
+        if not self._batches:
+            points = self._draw(_BATCHES_A_DRAW * self._lanes * _POINTS_A_LANE)
+            lanes = to_lanes(points.reshape(-1, _POINTS_A_LANE, points.shape[1]), np.float32)
+            self._batches = np.split(lanes, _BATCHES_A_DRAW)
+        nothing = np.zeros((self._lanes, 1))
+        sums = self._unroll.gradient(nothing, self._batches.pop(), nothing).network
+        return [part / _POINTS_A_LANE for part in sums]
+
+    def _draw(self, n: int) -> np.ndarray:
+        """Rows of a state, parameters, knobs and a scaled command."""
+        plant, labels, rng = self._shape.plant, self._labels, self._rng
+        rows, (middle, half) = rng.integers(len(labels.states), size=n), self._shape.command_scale
+        moves = rng.normal(0, self._spread * rng.random((n, 1)), (n, len(plant.states)))
+        gains = labels.gains[rows] * (plant.state_scales / half[:, None])  # scaled to scaled
+
+        # Where the gain is high, most moves would saturate the command, and teach nothing about
+        # the narrow valley in which a controlled plant stays. So most are pushed back into it.
+        changes = np.einsum("nux,nx->nu", gains, moves)
+        surplus = changes - _VALLEY * np.tanh(changes / _VALLEY)
+        surplus *= rng.random((n, 1)) < _IN_VALLEY
+        squares = np.einsum("nux,nux->n", gains, gains)[:, None] + 1e-9
+        moves -= np.einsum("nux,nu->nx", gains, surplus / squares)
+
+        states = labels.states[rows] + moves * plant.state_scales
+        commands = labels.commands[rows] + half * np.einsum("nux,nx->nu", gains, moves)
+        parameters, group = labels.parameters[rows], symmetries(plant)
+        for k, matrices in enumerate(group):
+            for array, matrix in zip((states, commands, parameters), matrices, strict=True):
+                array[k :: len(group)] = np.einsum("ij,nj->ni", matrix, array[k :: len(group)])
+        scaled = np.clip((commands - middle) / half, -1, 1)
+        return np.hstack([states, parameters, labels.knobs[rows], scaled])
+
+
 def fit(
     network: Network,
     labels: Labels,
     rng: np.random.Generator,
     updates: int,
-    spread: float = 0.04,
+    spread: float = _SPREAD,
     progress: Progress = silent,
 ) -> Network:
-    """`network` fitted to the labels and their mirror images, on a GPU where there is one.
-
-    Each point is moved by `spread` times the states' scales, and its command by the feedback gain.
-    """
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    weights = [torch.tensor(array, device=device, requires_grad=True) for array in network.weights]
-    optimiser = Optimiser([w.detach() for w in weights], (3e-3, 0.0), updates)
-    for first in range(0, updates, _BATCHES_A_DRAW):
-        count = min(_BATCHES_A_DRAW, updates - first)
-        drawn = _draw(network.architecture, labels, rng, count * _BATCH, spread)
-        inputs, targets = (torch.tensor(a, dtype=torch.float32, device=device) for a in drawn)
-        for value, target in zip(inputs.split(_BATCH), targets.split(_BATCH), strict=True):
-            loss = huber((forward(weights, value) - target).square().sum(dim=1)).mean()
-            optimiser.step(torch.autograd.grad(loss, weights))
-        progress(count)
-    return Network(network.architecture, [w.detach().cpu().numpy() for w in weights])
-
-
-def _draw(
-    shape: Architecture, labels: Labels, rng: np.random.Generator, n: int, spread: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Network inputs and scaled commands."""
-    plant, rows = shape.plant, rng.integers(len(labels.states), size=n)
-    moves = rng.standard_normal((n, len(plant.states)), np.float32) * spread * plant.state_scales
-    moves *= rng.random((n, 1))
-    states, parameters = labels.states[rows] + moves, labels.parameters[rows]
-    commands = labels.commands[rows] + np.einsum("nux,nx->nu", labels.gains[rows], moves)
-    group = symmetries(plant)
-    for k, matrices in enumerate(group):
-        for array, matrix in zip((states, commands, parameters), matrices, strict=True):
-            array[k :: len(group)] = array[k :: len(group)] @ matrix.T
-    kernel = compile_function(shape.features, np.float32)
-    middle, half = shape.command_scale
-    [inputs] = evaluate(kernel, states, labels.knobs[rows], parameters)
-    return inputs, np.clip((commands - middle) / half, -1, 1)
+    """A copy of `network` after `updates` steps of `Regression`."""
+    network = network.copy()
+    pull = Regression(network, labels, rng, spread)
+    optimiser = Optimiser(network.weights, (_RATE, 0.0), updates)
+    for _ in range(updates):
+        optimiser.step(pull.gradient())
+        progress(1)
+    return network

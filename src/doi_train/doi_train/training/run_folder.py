@@ -1,5 +1,6 @@
 """A training run on disk: a file for each finished stage, so that a stopped run resumes."""
 
+import functools
 import hashlib
 import json
 import sys
@@ -14,12 +15,26 @@ from typing import Any
 import filelock
 import numpy as np
 
+import doi_core
 from doi_core.errors import InputError
 from doi_core.files import replacing
 from doi_core.policy import Policy
 from doi_train.progress import Progress, progress_bar
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 did not say which code had made a stage
+_PACKAGES = Path(doi_core.__file__).parent, Path(__file__).parents[1]
+_NOT_TRAINING = {"bags", "c_export", "commands", "identify", "plants", "robustness"}  # folders
+
+
+@functools.cache
+def code_identity() -> str:
+    """Changes with any source file that a stage may depend on. Plants have their fingerprint."""
+    digest = hashlib.sha256()
+    for package in _PACKAGES:
+        for path in sorted(package.rglob("*.py")):
+            if path.relative_to(package).parts[0] not in _NOT_TRAINING:
+                digest.update(path.read_bytes())
+    return digest.hexdigest()
 
 
 @dataclass
@@ -32,13 +47,15 @@ class Record:
     score: float | None = None
     note: str = ""
     processor_seconds: float = 0.0
+    unsolved: float | None = None  # the share of its cases for which no solve converged
+    arriving: float | None = None  # the share of its optimal trajectories that reach the goal
 
 
 Work = Callable[[np.random.Generator, Progress, Record], list[np.ndarray]]
 
 
 class RunFolder:
-    """A stage's key covers the run's inputs and the settings of every stage up to it.
+    """A stage's key covers the code, the run's inputs and the settings of every stage up to it.
 
     A stored stage with another key is computed again.
     """
@@ -46,7 +63,7 @@ class RunFolder:
     def __init__(self, path: Path, inputs: str, seed: int) -> None:
         self.path, self.seed, self._inputs = path, seed, inputs
         self.records: list[Record] = []
-        self._key = f"{inputs} {seed}"
+        self._key = f"{code_identity()} {inputs} {seed}"
 
     def stage(self, name: str, settings: Any, total: int, work: Work) -> list[np.ndarray]:
         """The arrays that `work` makes. It reports `total` steps, and fills in its `Record`."""
@@ -71,15 +88,16 @@ class RunFolder:
 
     def save(self, policy: Policy, name: str = "policy") -> Path:
         """Write a policy and the run's table. A different policy of that name is kept beside it."""
-        path = self.path / f"{name}.onnx"
-        if path.exists() and (old := path.read_bytes()) != policy.model:
-            with replacing(path.with_stem(f"{name}-{hashlib.sha256(old).hexdigest()[:8]}")) as file:
-                file.write(old)
+        path, table = self.path / f"{name}.onnx", self.path / "summary.json"
+        if path.exists() and path.read_bytes() != policy.model:
+            _keep(path, self.path)
+        if _summary(self.path).get("version") == 1:
+            _keep(table, self.path / "version-1")
         with replacing(path) as file:
             file.write(policy.model)
         stages = [asdict(record) for record in self.records]
         summary = {"version": FORMAT_VERSION, "inputs": self._inputs, "stages": stages}
-        with replacing(self.path / "summary.json") as file:
+        with replacing(table) as file:
             file.write(json.dumps(summary, indent=1).encode())
         return path
 
@@ -88,24 +106,39 @@ class RunFolder:
             with np.load(path) as stored:
                 header = json.loads(str(stored["header"]))
                 version = header["version"]
-                if version == FORMAT_VERSION:
+                if version == FORMAT_VERSION and header["key"] == self._key:
                     arrays = [stored[f"arr_{k}"] for k in range(len(stored.files) - 1)]
-                    return (
-                        (Record(**header["record"]), arrays) if header["key"] == self._key else None
-                    )
+                    return Record(**header["record"]), arrays
         except (FileNotFoundError, EOFError, KeyError, ValueError, zipfile.BadZipFile):
             return None
-        raise InputError(
-            f"{path} has format version {version}, and this release reads version"
-            f" {FORMAT_VERSION}. Upgrade, or choose another folder with --out."
-        )
+        if version == 1:
+            _keep(path, self.path / "version-1")
+        elif version != FORMAT_VERSION:
+            raise InputError(
+                f"{path} has format version {version}, and this release reads up to version"
+                f" {FORMAT_VERSION}. Upgrade, or choose another folder with --out."
+            )
+        return None
 
 
-def trained_on(path: Path) -> str | None:
-    """The `inputs` of the run that last saved a policy in this folder, if it says."""
-    with suppress(OSError, ValueError, KeyError):
-        return str(json.loads((path / "summary.json").read_bytes())["inputs"])
-    return None
+def _keep(path: Path, folder: Path) -> None:
+    """Copy a file that is about to be replaced into `folder`, as NAME-HASH."""
+    data = path.read_bytes()
+    name = f"{path.stem}-{hashlib.sha256(data).hexdigest()[:8]}{path.suffix}"
+    with replacing(folder / name) as file:
+        file.write(data)
+
+
+def _summary(folder: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads((folder / "summary.json").read_bytes()))
+    return {}
+
+
+def trained_on(folder: Path) -> str | None:
+    """The `inputs` of the run that last saved a policy here, if they compare with today's."""
+    summary = _summary(folder)
+    return summary.get("inputs") if summary.get("version") == FORMAT_VERSION else None
 
 
 @contextmanager

@@ -1,22 +1,59 @@
 """How much work each stage of training does."""
 
+import math
 from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
 
+from doi_core.errors import InputError
 from doi_core.plant import Plant
+
+_MOST_UPDATES, _MOST_CASES, _MOST_STARTS, _MOST_ROUNDS = 10_000_000, 100_000, 256, 100
+_WHOLE_NUMBERS = {  # the least and the most
+    "fit_updates": (0, _MOST_UPDATES),
+    "oracle_refinements": (0, _MOST_UPDATES),
+    "epochs": (0, _MOST_UPDATES),
+    "refinements": (0, _MOST_UPDATES),
+    "validation_episodes": (1, _MOST_CASES),
+    "extra_rounds": (0, _MOST_ROUNDS),
+    "attempts": (1, _MOST_ROUNDS),
+}
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The amounts of work. An update is one gradient step, on 64 episodes or 1,024 labels."""
+
     rounds: tuple[tuple[int, int], ...] = ((256, 4), (512, 6), (1024, 6))  # cases, starts for each
     smoothness: float | None = None  # the bound of thesis (5.7) [1/s²]
     fit_updates: int = 1500  # of the oracle, in each round
-    oracle_refinements: int = 400  # in each round
-    epochs: int = 150  # of DOI
-    refinements: int = 1000
+    oracle_refinements: int = 400  # updates, in each round
+    epochs: int = 150  # of imitation
+    refinements: int = 3000  # updates, at most
     validation_episodes: int = 1024
-    refine_rate: float = 3e-4  # faster or longer, the choice of manoeuvre drifts from the oracle's
-    extra_rounds: int = 4  # at most, while the oracle is far from the optimum
-    attempts: int = 4  # at most, while the student is far from the oracle
+    refine_rate: float = 5e-4  # the learning rate at which refinement begins
+    extra_rounds: int = 4  # at most, while the oracle is far from the optimum and still gains
+    attempts: int = 1  # has no effect: one student is trained
+
+    def __post_init__(self) -> None:
+        for name, (least, most) in _WHOLE_NUMBERS.items():
+            if not _is_whole(getattr(self, name), least, most):
+                raise self._error(name, f"a whole number from {least} to {most:,}")
+        if not _is_positive(self.refine_rate):
+            raise self._error("refine_rate", "a number above 0, such as 5e-4")
+        if not (self.smoothness is None or _is_positive(self.smoothness)):
+            raise self._error("smoothness", "None or a number above 0")
+        rounds = self.rounds if isinstance(self.rounds, tuple | list) else ()
+        if not (1 <= len(rounds) <= _MOST_ROUNDS and all(map(_is_round, rounds))):
+            raise self._error(
+                "rounds",
+                f"1 to {_MOST_ROUNDS} pairs of cases (1 to {_MOST_CASES:,}) and starts (1 to"
+                f" {_MOST_STARTS}), such as [(256, 4), (512, 6)]",
+            )
+        object.__setattr__(self, "rounds", tuple(map(tuple, rounds)))
+
+    def _error(self, name: str, valid: str) -> InputError:
+        return InputError(f"Settings.{name} is {getattr(self, name)!r}. Use {valid}.")
 
     @classmethod
     def of(cls, plant: Plant, quick: bool = False) -> "Settings":
@@ -28,4 +65,27 @@ class Settings:
     @classmethod
     def quick(cls) -> "Settings":
         """Every stage, in seconds. The policy is rough."""
-        return cls(((32, 2),), None, 150, 60, 6, 150, 64, 1e-3, 0, 1)
+        return cls(
+            rounds=((32, 2),),
+            fit_updates=150,
+            oracle_refinements=60,
+            epochs=6,
+            refinements=150,
+            validation_episodes=64,
+            refine_rate=1e-3,
+            extra_rounds=0,
+        )
+
+
+def _is_whole(value: Any, least: int, most: int) -> bool:
+    return isinstance(value, Integral) and least <= int(value) <= most
+
+
+def _is_positive(value: Any) -> bool:
+    return isinstance(value, Real) and 0 < float(value) < math.inf
+
+
+def _is_round(pair: Any) -> bool:
+    if not (isinstance(pair, tuple | list) and len(pair) == 2):
+        return False
+    return _is_whole(pair[0], 1, _MOST_CASES) and _is_whole(pair[1], 1, _MOST_STARTS)
