@@ -31,7 +31,7 @@ from doi_ros.running import run_in_real_time
 from mip_robot.control.course import TARGETS
 from mip_robot.state import Pose
 
-sys.path.append(str(Path(__file__).parents[1] / "tests" / "ros"))
+sys.path.extend(str(Path(__file__).parents[1] / "tests" / name) for name in ("ros", "balancer"))
 from figures import follow
 from harness import Child, probe
 

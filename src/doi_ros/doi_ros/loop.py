@@ -3,7 +3,7 @@
 rclpy's executor rebuilds its wait set twice for each message, at a cost for each entity. That
 costs more than the policy does, and a flood of goals would multiply it. So the loop sleeps on a
 wait set of its own, and the executor does the chores after every other step, or more rarely
-while there are none.
+while there are none. This takes rclpy's private calls; docs/results.md has what they gain.
 """
 
 import time

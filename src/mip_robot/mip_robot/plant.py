@@ -11,12 +11,12 @@ import casadi as ca
 import numpy as np
 
 from doi_core.constants import GRAVITY
+from doi_core.controller import Controller
 from doi_core.errors import InputError
 from doi_core.linear import stable_substeps
 from doi_core.plant import Mirror, Named, Plant, Push
 from doi_core.variables import LAMBDA, Command, Parameter, State
 from mip_robot.control.fit import robot_misfits
-from mip_robot.control.lqr import RobotLqr
 from mip_robot.description.file import load_robot
 from mip_robot.model.dynamics import dynamics, loaded_body
 from mip_robot.model.imperfections import IMPERFECTIONS
@@ -92,6 +92,12 @@ def _starts(
     return np.column_stack([distance * np.cos(bearing), distance * np.sin(bearing), rest])
 
 
+def _regulator(plant: Plant) -> Controller:
+    from mip_robot.control.lqr import RobotLqr  # only this needs SciPy
+
+    return RobotLqr(plant)
+
+
 def _in_mujoco(plant: Plant, parameters: np.ndarray, **options: Any) -> Any:
     from mip_robot.model.mujoco_robots import MujocoRobots  # only this needs MuJoCo
 
@@ -123,7 +129,7 @@ def thesis_plant() -> Plant:
         mirrors=(LEFT_RIGHT, FRONT_BACK),
         pose=Pose._fields,
         reach=REACH,
-        regulator=RobotLqr,
+        regulator=_regulator,
         mujoco=_in_mujoco,
         misfits=robot_misfits,
         labels=LABELS,

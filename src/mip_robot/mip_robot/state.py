@@ -47,7 +47,10 @@ class RobotState(NamedTuple):
 
     def seen_from(self, goal: "Pose") -> "RobotState":
         """The same state in the frame of `goal` (thesis 5.4), with the yaw wrapped."""
-        return RobotState(*to_goal_frame(self, goal).tolist())
+        dx, dy, cos, sin = self.x - goal.x, self.y - goal.y, np.cos(goal.yaw), np.sin(goal.yaw)
+        return self._replace(
+            x=cos * dx + sin * dy, y=cos * dy - sin * dx, yaw=wrap(self.yaw - goal.yaw)
+        )
 
     def pushed(self, speed: float, tilt_rate: float, yaw_rate: float) -> "RobotState":
         return self._replace(
@@ -98,14 +101,9 @@ def wrap(angle: Angle) -> Angle:
 
 def to_goal_frame(states: ArrayLike, goals: ArrayLike) -> np.ndarray:
     """States (..., 7) as seen from goals (..., 3), with the yaw wrapped."""
-    moved, goals = np.array(states, float), np.asarray(goals, float)
-    offset, goal_yaw = moved[..., POSE] - goals, goals[..., 2]
-    dx, dy, turn = offset[..., 0], offset[..., 1], offset[..., 2]
-    cos, sin = np.cos(goal_yaw), np.sin(goal_yaw)
-    moved[..., 0] = cos * dx + sin * dy
-    moved[..., 1] = cos * dy - sin * dx
-    moved[..., 2] = wrap(turn)
-    return moved
+    goal = Pose._make(np.moveaxis(np.asarray(goals, float), -1, 0))
+    moved = columns(np.asarray(states, float)).seen_from(goal)
+    return np.stack(np.broadcast_arrays(*moved), axis=-1)
 
 
 def checked_pose(x: float, y: float, yaw: float) -> Pose:

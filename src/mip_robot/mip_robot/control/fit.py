@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from doi_core.controller import range_misfits
 from doi_core.errors import InputError
-from doi_core.policy import Policy
 from doi_core.variables import Parameter
 from mip_robot.model.parameters import parameters_of, with_constants
 from mip_robot.state import RobotState
+
+if TYPE_CHECKING:
+    from doi_core.policy import Policy
 
 # The payload's height follows from the centre of mass and the body's height, which a file rounds.
 _PAYLOAD_HEIGHT_SLACK = 1.25
@@ -29,7 +32,7 @@ def robot_misfits(trained: Sequence[Parameter], actual: Sequence[Parameter]) -> 
     return range_misfits(known.values(), robot.values())
 
 
-def check_fit(policy: Policy, robot: str | Path) -> None:
+def check_fit(policy: "Policy", robot: str | Path) -> None:
     """Refuse a policy unless the robot's whole ranges lie in those that it was trained on."""
     info = policy.info
     if tuple(state.name for state in info.states) != RobotState._fields:
