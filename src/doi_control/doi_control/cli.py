@@ -86,7 +86,7 @@ def main(argv: list[str] | None = None) -> int:
         for number in _ENDING_SIGNALS:
             if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
                 signal.signal(number, _interrupt)
-        return import_module("doi_control.remote.node").run(arguments)
+        return import_module("doi_control.remote.command").run(arguments)
     except BrokenPipeError:
         return reader_gone()
     except InputError as error:

@@ -65,7 +65,7 @@ POSE = slice(0, 3)  # where x, y and yaw are in an array of states
 
 def columns(states: np.ndarray) -> Any:
     """An array of states (..., 7) as a `RobotState` whose fields are views (...) into it."""
-    return RobotState._make(np.moveaxis(states, -1, 0))
+    return RobotState(*np.moveaxis(states, -1, 0))
 
 
 class Pose(NamedTuple):

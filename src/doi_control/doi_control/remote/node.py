@@ -1,24 +1,14 @@
-"""A short-lived node that asks the running system for one thing.
-
-Finding the robot takes a quarter of a second. So the node is made first, and the messages are
-imported meanwhile.
-"""
+"""A short-lived node that asks the running system for one thing."""
 
 import os
-import sys
 import time
-from argparse import Namespace
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import rclpy
-from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 
-from doi_core.errors import InputError
 from doi_ros import topics
 
 if TYPE_CHECKING:
@@ -107,24 +97,3 @@ class Remote(Node):
 
     def _keep(self, status: "Status") -> None:
         self._statuses[:] = [status]
-
-
-def run(arguments: Namespace) -> int:
-    """Exits with 1 if the robot is not found, refuses or gives up."""
-    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    try:
-        remote = Remote(arguments.namespace, arguments.patience)
-        try:
-            from doi_control.remote.command import answer
-
-            print(answer(remote, arguments))
-        finally:
-            remote.destroy_node()
-        return 0
-    except InvalidNamespaceException as error:
-        raise InputError(str(error)) from None
-    except Failure as failure:
-        print(f"error: {failure}", file=sys.stderr)
-        return 1
-    finally:
-        rclpy.shutdown()

@@ -81,9 +81,8 @@ class MujocoRobots:
     ) -> np.ndarray:
         """States (n, 7) with this pose and speed, and with the true tilt and rates."""
         q, v = self._positions.T, self._velocities.T
-        named_columns = {"x": x, "y": y, "yaw": yaw, "speed": speed}
-        named_columns |= {"tilt": q[TILT], "tilt_rate": v[TILT], "yaw_rate": v[YAW]}
-        return np.column_stack([named_columns[name] for name in RobotState._fields])
+        state = RobotState(x, y, yaw, q[TILT], v[TILT], speed, v[YAW])  # type: ignore[arg-type]
+        return np.column_stack(np.broadcast_arrays(*state))
 
     def _move_bodies(self) -> None:
         """At each substep, our motors turn MuJoCo's wheel speeds into its wheel torques."""
