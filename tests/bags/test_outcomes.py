@@ -120,6 +120,16 @@ def test_a_later_push_changes_neither_the_times_nor_the_mean_error(tmp_path):
     assert result.total["position_error"] < 0.002 and result.total["pushes"] == 2
 
 
+def test_toppling_under_power_is_a_lost_balance_and_the_floor_gives_no_push(tmp_path):
+    script = Script().go(1, 1)
+    for tilt in np.linspace(0, 1.25, 60):
+        script.state = script.state._replace(tilt=tilt, speed=tilt)
+        script.wait(0.01)
+    script.state = script.state._replace(tilt=1.5, speed=0.0)
+    result = script.cut("the robot fell").evaluate(tmp_path)
+    assert [(e["kind"], e["text"]) for e in result.events] == [("fell", "it lost its balance")]
+
+
 def test_driving_through_a_goal_is_no_arrival(tmp_path):
     assert endings(Script().go(1, 1.7).go(5, 1).evaluate(tmp_path))[0][0] == "replaced"
 

@@ -1,5 +1,7 @@
 """`mip record` as a process of its own, fed over DDS."""
 
+import fcntl
+import os
 import resource
 import signal
 import subprocess
@@ -36,9 +38,9 @@ class Robot:
         self.count = 0
         self.recorder = None
 
-    def record(self, folder, **options):
+    def record(self, folder, stderr=subprocess.PIPE):
         command = ["mip", "record", folder, "--namespace", self.node.get_namespace()]
-        self.recorder = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
+        self.recorder = subprocess.Popen(command, stderr=stderr, text=True)
         wait_for(lambda: self.states.get_subscription_count() or self.recorder.poll() is not None)
         assert self.recorder.poll() is None, self.recorder.stderr.read()
         wait_for(self.commands.get_subscription_count)
@@ -67,7 +69,19 @@ def robot():
     context.shutdown()
 
 
-def test_nothing_is_lost_at_thousands_of_steps_a_second(robot, tmp_path):
+@pytest.fixture
+def paused_terminal():
+    """A pipe that is full, so that a write to it waits for good."""
+    outlet, inlet = os.pipe()
+    os.write(inlet, bytes(fcntl.fcntl(inlet, fcntl.F_GETPIPE_SZ)))
+    yield inlet
+    os.close(inlet)
+    os.close(outlet)
+
+
+def test_nothing_is_lost_at_thousands_of_steps_a_second_or_to_a_paused_terminal(
+    robot, paused_terminal, tmp_path
+):
     description = robot.node.create_publisher(String, "robot_description", topics.LATCHED)
     description.publish(String(data="<robot/>"))
     kept = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -76,7 +90,7 @@ def test_nothing_is_lost_at_thousands_of_steps_a_second(robot, tmp_path):
         event = Event(sequence=1, kind=Event.GOAL, text=text)
         event.header.stamp.sec = 1
         events.publish(event)
-    robot.record(tmp_path / "bag")
+    robot.record(tmp_path / "bag", stderr=paused_terminal)
     wait_for(lambda: description.get_subscription_count() and events.get_subscription_count())
     for _ in range(1000):
         for _ in range(10):

@@ -53,12 +53,13 @@ def _power_cuts(run: Run) -> list[Event]:
     for row in np.flatnonzero(run.armed & ~np.r_[run.armed[1:], False]).tolist():
         end = int(armings[np.searchsorted(armings, row, side="right")])
         unpowered = tilts[row + 1 : end]
-        if given := between(reasons, row - _EARLY_REASON if len(unpowered) else row, end - 1):
-            text = f"the motors went off: {given[0].text}"
-        elif not len(unpowered):
+        given = between(reasons, row - _EARLY_REASON if len(unpowered) else row, end - 1)
+        if not (given or len(unpowered)):
             continue  # The recording ends here, and not the run.
-        elif unpowered[0] >= FALL_TILT:
+        if (tilts[row : row + 2] >= FALL_TILT).any() and tilts[row] >= DOWN_TILT:
             text = "it lost its balance"
+        elif given:
+            text = f"the motors went off: {given[0].text}"
         else:
             text = "the motors went off, and the bag does not say why"
         cuts.append(Event(row, "fell" if (unpowered >= DOWN_TILT).any() else "disarmed", text))

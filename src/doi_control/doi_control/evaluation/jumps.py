@@ -12,7 +12,7 @@ are fitted to the run, so no robot file is needed. A push is a Δv that they lea
 import numpy as np
 
 from doi_core.bags import Event, Run
-from mip_robot.state import DT, columns
+from mip_robot.state import DT, FALL_TILT, columns
 
 SMALLEST_PUSH = 0.15  # [m/s]
 SAME_PUSH = 30  # states within which two jumps are one push
@@ -34,6 +34,7 @@ def find_jumps(run: Run) -> list[Event]:
         & run.armed[rows]
         & (run.episodes[first] == run.episodes[last])
         & (run.times[last] - run.times[first] < 4 * _WINDOW * DT)
+        & (np.abs(columns(run.states).tilt[last]) < FALL_TILT)  # Hitting the floor is no push.
         & np.isfinite(speed_change + terms.sum(axis=1))
     )
     rows, speed_change, terms = rows[usable], speed_change[usable], terms[usable]
