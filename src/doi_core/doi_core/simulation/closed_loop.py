@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from doi_core.cases import Cases
-from doi_core.compiled import evaluate
+from doi_core.compiled import Kernel, Program, from_lanes, lane_zeros, to_lanes
 from doi_core.controller import Controller
 from doi_core.metrics import judge
 from doi_core.plant import Plant
@@ -57,37 +57,47 @@ def run_closed_loop(
     A cost is the sum of `plant.stage_cost` over the steps `charged`. By default both are the
     plant's episode. A command that is not finite fails its run, and the plant then idles.
     """
-    steps, count, kernel = steps or plant.steps, len(cases), judge(plant)
+    steps, count = steps or plant.steps, len(cases)
     is_charged = np.zeros(steps, bool)
     is_charged[charged or slice(plant.steps)] = True
     simulator = physics(plant, cases.starts, cases.parameters, seed)
-    memory, idle, bounds = (
-        controller.initial_memory(count),
-        plant.idle_command,
-        plant.command_bounds,
-    )
+    memory, idle = controller.initial_memory(count), plant.idle_command
+    (low, high), last = plant.command_bounds, np.tile(idle, (count, 1))
     costs, violations, failed = np.zeros(count), np.zeros(count), np.zeros(count, bool)
-    last, kept_states, kept_commands = np.tile(idle, (count, 1)), [], []
+    kernel, kept_states, kept_commands = judge(plant), [], []
     for first in range(0, steps, _WINDOW):
-        window = range(first, min(first + _WINDOW, steps))
-        states, commands = [], []
+        window, states, commands = range(first, min(first + _WINDOW, steps)), [], [last]
         with np.errstate(all="ignore"):  # failed runs may blow up
             for step in window:
                 before_step(step, simulator)
                 wanted, memory = act(controller, simulator.measured, memory, cases)
-                finite = np.isfinite(wanted)
-                failed |= ~finite.all(axis=1)
+                if not (finite := np.isfinite(wanted)).all():
+                    failed, wanted = failed | ~finite.all(axis=1), np.where(finite, wanted, idle)
                 states.append(simulator.state)
-                commands.append(np.where(finite, wanted, idle).clip(*bounds))
+                commands.append(np.clip(wanted, low, high))
                 simulator.step(commands[-1])
-            constants = [[cases.knobs] * len(window), [cases.parameters] * len(window)]
-            rows = map(np.vstack, [states, commands, *constants, [last, *commands[:-1]]])
-            cost, lost, excess = (a.reshape(len(window), count) for a in evaluate(kernel, *rows))
-            costs += cost[is_charged[window]].sum(axis=0)
-        failed |= (lost != 0).any(axis=0) | ~np.isfinite(cost).all(axis=0)
-        violations, last = np.fmax(violations, excess.max(axis=0)), commands[-1]
-        kept_states += [state[:keep].copy() for state in states]
-        kept_commands += [command[:keep].copy() for command in commands]
-    kept_states.append(simulator.state[:keep])
-    kept = np.stack(kept_states, axis=1), np.stack(kept_commands, axis=1)
+            x, u = np.stack(states, axis=1), np.stack(commands, axis=1)
+            cost, lost, excess = _judged(kernel, cases, x, u)
+            costs += cost[:, is_charged[window]].sum(axis=1)
+        failed |= (lost != 0).any(axis=1) | ~np.isfinite(cost).all(axis=1)
+        violations, last = np.fmax(violations, excess.max(axis=1)), commands[-1]
+        kept_states.append(x[:keep].copy())
+        kept_commands.append(u[:keep, 1:].copy())
+    kept_states.append(simulator.state[:keep, None])
+    kept = np.hstack(kept_states), np.hstack(kept_commands)
     return Runs(costs, simulator.state, failed, violations, *kept)
+
+
+def _judged(
+    kernel: Kernel, cases: Cases, states: np.ndarray, commands: np.ndarray
+) -> list[np.ndarray]:
+    """The outputs of `judge`, each (cases, steps), for `states` (cases, steps, states).
+
+    `commands` begins one step earlier, with the last command before these steps.
+    """
+    (count, steps, _), u = states.shape, to_lanes(commands)
+    constants = to_lanes(cases.knobs), to_lanes(cases.parameters)
+    outputs = [lane_zeros(count, steps, 1) for _ in range(3)]
+    arrays = [to_lanes(states), u[:, 1:], *constants, u[:, :-1], *outputs]
+    Program([(kernel, arrays)], len(u), steps)()
+    return [from_lanes(output, count)[..., 0] for output in outputs]

@@ -23,8 +23,7 @@ def warn_of_misfits(
         for p, values in zip(plant.parameters, cases.parameters.T, strict=True)
     ]
     if misfits := plant.misfits(controller.info.parameters, met):
-        heading = (
-            f"{name} was trained for '{controller.info.plant}' and does not fit '{plant.name}'"
-        )
+        origin = controller.info.plant
+        heading = f"{name} was trained for '{origin}', and does not fit these cases"
         print(f"Warning: {heading}:", *misfits, sep="\n  ", file=sys.stderr)
     return misfits
