@@ -26,7 +26,7 @@ _EVENT_MARKS: dict[str, dict[str, Any]] = {
     "pushed": {"label": "push", "marker": "*", "color": "#bf8700", "markersize": 11, "zorder": 3},
     "fell": {"label": "fall", "marker": "X", "color": "#cf222e", "markersize": 9},
     "disarmed": {"label": "motors off", "marker": "s", "color": "#8250df", "markersize": 6},
-    "blocked": {"label": "blocked", "marker": "D", "color": "#24292f", "markersize": 6},
+    "blocked": {"label": "blocked", "marker": "D", "color": "#24292f", "zorder": 4},
 }
 _EVENT_TERMS = {
     "push (star)": "a shove, or a jump in speed that the motors cannot have made, such as a bump",
