@@ -22,7 +22,7 @@ from mip_robot.model.dynamics import dynamics, loaded_body
 from mip_robot.model.imperfections import IMPERFECTIONS
 from mip_robot.model.labels import LABELS
 from mip_robot.model.parameters import THESIS, robot_parameters, rolling_mass
-from mip_robot.state import DT, FALL_TILT, Pose, RobotState
+from mip_robot.state import DT, FALL_TILT, Pose, stacked
 
 START_TILT = math.pi / 9
 LEAST_LEAN = 0.12  # [rad] that a robot must be able to recover from
@@ -89,8 +89,7 @@ def _starts(
     """Thesis (5.9): uniform in polar coordinates, in yaw, in tilt and in the three rates."""
     distance, bearing = rng.uniform(0, radius, n), rng.uniform(0, 2 * math.pi, n)
     others = rng.uniform(-1, 1, (n, 5)) * [math.pi, tilt, *rates]
-    start = RobotState(distance * np.cos(bearing), distance * np.sin(bearing), *others.T)
-    return np.column_stack(np.broadcast_arrays(*start))
+    return stacked(distance * np.cos(bearing), distance * np.sin(bearing), *others.T)
 
 
 def _regulator(plant: Plant) -> Controller:

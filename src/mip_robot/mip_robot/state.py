@@ -68,6 +68,12 @@ def columns(states: np.ndarray) -> Any:
     return RobotState(*np.moveaxis(states, -1, 0))
 
 
+def stacked(*fields: ArrayLike) -> np.ndarray:
+    """The reverse: an array of states from arrays for the first fields. The others are zero."""
+    others = [0.0] * (len(RobotState._fields) - len(fields))
+    return np.stack(np.broadcast_arrays(*fields, *others), axis=-1)
+
+
 class Pose(NamedTuple):
     """A place on the floor [m] and a heading [rad, anticlockwise from x]."""
 
@@ -102,8 +108,7 @@ def wrap(angle: Angle) -> Angle:
 def to_goal_frame(states: ArrayLike, goals: ArrayLike) -> np.ndarray:
     """States (..., 7) as seen from goals (..., 3), with the yaw wrapped."""
     goal = Pose._make(np.moveaxis(np.asarray(goals, float), -1, 0))
-    moved = columns(np.asarray(states, float)).seen_from(goal)
-    return np.stack(np.broadcast_arrays(*moved), axis=-1)
+    return stacked(*columns(np.asarray(states, float)).seen_from(goal))
 
 
 def checked_pose(x: float, y: float, yaw: float) -> Pose:

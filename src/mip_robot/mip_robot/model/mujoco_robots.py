@@ -9,7 +9,7 @@ from doi_core.plant import Plant, column, named
 from mip_robot.model.dynamics import SIDES, wheel_torque
 from mip_robot.model.mujoco_model import GRIP, JOINTS, LEFT, RIGHT, TILT, YAW, X, Y, robot_model
 from mip_robot.model.parameters import completed
-from mip_robot.state import POSE, RobotState, columns
+from mip_robot.state import POSE, columns, stacked
 
 _LEAST_SUBSTEPS = 10
 _EULER_PER_RK4 = 3  # MuJoCo's steps for each of the plant's, to resolve the gearbox's friction
@@ -81,8 +81,7 @@ class MujocoRobots:
     ) -> np.ndarray:
         """States (n, 7) with this pose and speed, and with the true tilt and rates."""
         q, v = self._positions.T, self._velocities.T
-        state = RobotState(x, y, yaw, q[TILT], v[TILT], speed, v[YAW])  # type: ignore[arg-type]
-        return np.column_stack(np.broadcast_arrays(*state))
+        return stacked(x, y, yaw, q[TILT], v[TILT], speed, v[YAW])
 
     def _move_bodies(self) -> None:
         """At each substep, our motors turn MuJoCo's wheel speeds into its wheel torques."""
