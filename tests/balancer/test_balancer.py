@@ -4,6 +4,7 @@ import math
 import subprocess
 import sys
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -153,3 +154,9 @@ def test_a_free_robot_is_not_blocked_however_gently_it_goes(seed):
         ride.balancer.drive(speed)
         ride.run(8)
     assert "blocked" not in ride.events
+
+
+def test_the_manuals_example_runs(capsys):
+    page = (Path(__file__).parents[2] / "docs/python.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0])
+    assert 1 < float(capsys.readouterr().out.split()[2]) < 6
