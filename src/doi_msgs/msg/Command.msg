@@ -4,7 +4,7 @@ std_msgs/Header header  # that of the state
 uint64 sequence         # that of the state
 uint64 sender           # drawn by each controller at its start, so that a second one is noticed
 
-float64 left   # duty in [-1, 1]; positive drives forward
+float64 left   # by motors.kind, a duty in [-1, 1], N m or rad/s at the wheel; positive drives forward
 float64 right
 
 # The goal in force, in the odometry frame

@@ -5,7 +5,7 @@ string STOPPED = "stopped"          # on request
 string FALL = "fall"
 string OVERSPEED = "overspeed"
 string LIFTED = "lifted"
-string SATURATED = "saturated"      # a second at full duty
+string SATURATED = "saturated"      # a second at the limit
 string LINK_LOST = "link_lost"      # no states from the robot
 string SILENT = "silent"            # no commands from the controller
 string BAD_COMMAND = "bad_command"
@@ -20,3 +20,4 @@ bool battery_low  # while set, the robot keeps balancing and takes no drives
 string cause      # one of the above, or empty while armed
 string reason     # the cause or the low battery in words, or empty
 string advice     # what to do next, or empty
+float64 limit     # of a command, in its unit: 1 for a duty
