@@ -15,7 +15,7 @@ from gymnasium.vector.utils import batch_space
 
 from doi_core.cases import Cases
 from doi_core.checks import checked
-from doi_core.compiled import evaluate
+from doi_core.compiled import Program, from_lanes, lane_zeros, to_lanes
 from doi_core.errors import InputError
 from doi_core.metrics import judge
 from doi_core.plant import Plant
@@ -53,11 +53,14 @@ class PlantVectorEnv(VectorEnv):
         self.single_action_space = Box(-1, 1, (len(plant.commands),))
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
-        self._judge = judge(plant)
         self._simulator: Simulator | None = None
-        self._knobs = self._draw(np.random.default_rng(0), num_envs).knobs
         self._ages, self._ended = np.zeros(num_envs, int), np.zeros(num_envs, bool)
         self._last = np.tile(plant.idle_command, (num_envs, 1))
+        kernel = judge(plant)
+        arrays = [lane_zeros(num_envs, size) for size, _ in kernel.shapes]
+        self._x, self._u, knobs, self._p, self._u_last, self._cost, self._failed, _ = arrays
+        knobs[...] = to_lanes(self._draw(np.random.default_rng(0), num_envs).knobs)
+        self._judge = Program([(kernel, arrays)], len(knobs))
 
     def reset(
         self, *, seed: int | None = None, options: Info | None = None
@@ -68,6 +71,7 @@ class PlantVectorEnv(VectorEnv):
         if mask is None or self._simulator is None:
             cases, noise = self._draw(self.np_random, self.num_envs), self.np_random.integers(2**32)
             self._simulator = Simulator(self.plant, cases.starts, cases.parameters, int(noise))
+            self._p[...] = to_lanes(cases.parameters)
             self._ages[:], self._ended[:], self._last[:] = 0, False, self.plant.idle_command
         else:
             self._restart(self._simulator, np.flatnonzero(mask))
@@ -82,15 +86,16 @@ class PlantVectorEnv(VectorEnv):
             raise InputError(f"Give a finite action for {names}, in each environment.")
         low, high = self.plant.command_bounds
         commands = low + (np.clip(actions, -1, 1) + 1) / 2 * (high - low)
-        costs, _ = self._judged(simulator, commands)
+        self._u[...], self._u_last[...] = to_lanes(commands), to_lanes(self._last)
+        costs, _ = self._judged(simulator.state)
         simulator.step(commands)
-        self._last = commands.copy()
+        self._last, self._u_last[...] = commands, self._u
         self._ages += 1
         running = ~self._ended
         if self._ended.any():
             self._restart(simulator, np.flatnonzero(self._ended))
         observations, info = self._observe(simulator)
-        last, failed = self._judged(simulator, commands)
+        last, failed = self._judged(info["state"])
         terminated = running & (failed | ~np.isfinite(info["state"]).all(axis=1))
         truncated = self._ages >= self.plant.steps
         owed = np.maximum(np.where(np.isfinite(last), last, costs), 0)
@@ -98,11 +103,12 @@ class PlantVectorEnv(VectorEnv):
         self._ended = terminated | truncated
         return observations, np.where(running, -costs, 0), terminated, truncated, info
 
-    def _judged(self, simulator: Simulator, commands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The cost of `commands` in the present states, and whether these have failed."""
-        constants = self._knobs, simulator.parameters
-        costs, failed, _ = evaluate(self._judge, simulator.state, commands, *constants, self._last)
-        return costs[:, 0], failed[:, 0] != 0
+    def _judged(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The cost of this step's commands in `states`, and whether those have failed."""
+        self._x[...] = to_lanes(states)
+        self._judge()
+        costs, failed = (from_lanes(a, self.num_envs)[:, 0] for a in (self._cost, self._failed))
+        return costs, failed != 0
 
     def _draw(self, rng: np.random.Generator, n: int) -> Cases:
         plant = self.plant
@@ -112,6 +118,7 @@ class PlantVectorEnv(VectorEnv):
     def _restart(self, simulator: Simulator, rows: np.ndarray) -> None:
         cases = self._draw(self.np_random, len(rows))
         simulator.restart(rows, cases.starts, cases.parameters)
+        self._p[...] = to_lanes(simulator.parameters)
         self._ages[rows], self._ended[rows], self._last[rows] = 0, False, self.plant.idle_command
 
     def _observe(self, simulator: Simulator) -> tuple[np.ndarray, Info]:
