@@ -47,6 +47,7 @@ class Fingers:
 
     def __init__(self, tab):
         self._session = tab.context.new_cdp_session(tab)
+        self._touching = False
 
     def down(self, *pixels):
         self._send("touchStart", pixels)
@@ -55,12 +56,14 @@ class Fingers:
         self._send("touchMove", pixels)
 
     def up(self):
-        self._send("touchEnd", [])
+        if self._touching:
+            self._send("touchEnd", [])
 
     def tap(self, pixel):
         self.down(pixel)
         self.up()
 
     def _send(self, kind, pixels):
+        self._touching = bool(pixels)
         points = [{"x": x, "y": y, "id": number} for number, (x, y) in enumerate(pixels)]
         self._session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})

@@ -64,6 +64,25 @@ class Visit:
     def notices(self, text):
         expect(self.tab.locator("#notices")).to_contain_text(text)
 
+    def steer(self, take, is_driving):
+        """Call `take` and wait for the drive. A busy machine can stall the link, which rightly
+        ends a drive, and then the stick is taken anew."""
+        knob = self.tab.locator("#stick")
+        take()
+
+        def driving():
+            if "--right: 0; --down: 0;" in knob.get_attribute("style"):
+                self.let_go()
+                take()
+            return is_driving()
+
+        wait_for(driving)
+
+    def let_go(self):
+        self.fingers.up()
+        for key in ("ArrowUp", "a", "s"):
+            self.tab.keyboard.up(key)
+
     def seconds_until(self, title):
         start = time.monotonic()
         wait_for(lambda: self.tab.locator("#title").text_content() == title)

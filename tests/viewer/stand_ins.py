@@ -25,7 +25,7 @@ def state(sequence=1, episode=1, armed=True, **values):
 def report(situation, now, status=Status.ARRIVED, goal_count=0, **state_values):
     """Let an armed robot and its controller be heard at `now`."""
     situation.add_state(state(**state_values), now)
-    situation.add_command(Command(goal_x=1.0, goal_y=2.0, goal_yaw=3.0))
+    situation.add_command(Command(goal_x=1.0, goal_y=2.0, goal_yaw=3.0), 0)
     situation.add_status(Status(status=status, goal_count=goal_count, distance=0.034), now)
     situation.add_motors(Motors(armed=True), now)
 

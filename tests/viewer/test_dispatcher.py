@@ -94,7 +94,7 @@ ENDINGS = {
     "closed": lambda rig: setattr(rig.page, "closed", True),
     "another page brakes": lambda rig: rig.order({"kind": "brake"}, page=Page()),
     "a goal": lambda rig: rig.order(GOAL, id=2),
-    "mip hold": lambda rig: rig.situation.add_event(Event(kind=Event.HOLD)),
+    "mip hold": lambda rig: rig.situation.add_event(Event(kind=Event.HOLD), 0),
     "a reset": lambda rig: report(rig.situation, rig.now, episode=2),
     "disarmed": lambda rig: rig.situation.add_motors(Motors(cause=Motors.FALL), rig.now),
 }

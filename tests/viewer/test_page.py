@@ -3,6 +3,7 @@
 import io
 import math
 import threading
+import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -13,7 +14,6 @@ from geometry_msgs.msg import PoseStamped, TwistStamped
 from live import Visit, expect, ros_node, serving
 from PIL import Image
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from stand_ins import state, wait_for
 from std_srvs.srv import Trigger
 
@@ -30,13 +30,12 @@ class StagedRobot:
     """Stands wherever it is put, and notes what it is told."""
 
     def __init__(self, node):
-        self.node, self._sequence = node, 0
+        self.node, self._state = node, state(sequence=100_000)
         self.reset()
-        self._states = node.create_publisher(State, topics.STATE, 10)
+        self.states = node.create_publisher(State, topics.STATE, 10)
         self._statuses = node.create_publisher(Status, topics.STATUS, topics.LATCHED)
         self._motors = node.create_publisher(Motors, topics.MOTORS, topics.LATCHED)
-        kept = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self.events = node.create_publisher(Event, topics.EVENTS, kept)
+        self._events = node.create_publisher(Event, topics.EVENTS, topics.RECENT)
         node.create_subscription(PoseStamped, topics.GOAL, self._on_goal, 10)
         node.create_subscription(TwistStamped, topics.VELOCITY, self._on_velocity, 10)
         for name in (topics.HOLD, topics.STOP):
@@ -47,12 +46,15 @@ class StagedRobot:
         self.values, self.motors = {}, Motors(armed=True)
         self.goals, self.velocities, self.calls = [], [], []
 
+    def refuse(self, text):
+        self._events.publish(Event(header=self._state.header, kind=Event.REFUSED, text=text))
+
     def next_goal(self):
         return wait_for(lambda: self.goals and self.goals.pop(0))
 
     def drives(self, forward, left):
-        """Wait for a velocity with these signs."""
-        wait_for(lambda: self.velocities and tuple(np.sign(self.velocities[-1])) == (forward, left))
+        """A check of whether the newest velocity has these signs."""
+        return lambda: self.velocities and tuple(np.sign(self.velocities[-1])) == (forward, left)
 
     def _on_goal(self, message):
         self.goals.append(poses.from_message(message.pose))
@@ -66,11 +68,13 @@ class StagedRobot:
         return response
 
     def _report(self):
-        self._sequence += 5
-        self._motors.publish(self.motors)
-        if self.motors.cause != Motors.LINK_LOST:
-            self._states.publish(state(self._sequence, armed=self.motors.armed, **self.values))
-            self._statuses.publish(Status(status=Status.ARRIVED))
+        motors = self.motors
+        if motors.cause != Motors.LINK_LOST:
+            self._state = state(self._state.sequence + 5, armed=motors.armed, **self.values)
+            self.states.publish(self._state)
+            self._statuses.publish(Status(header=self._state.header, status=Status.ARRIVED))
+        motors.header = self._state.header
+        self._motors.publish(motors)
 
 
 @pytest.fixture(scope="module")
@@ -111,6 +115,7 @@ def browser():
 def phone(browser, port, robot):
     with Visit(browser, port, touch=True) as visit:
         visit.shows("Balancing")
+        expect(visit.tab.locator("#place")).to_have_text("0.00, 0.00")
         yield visit
 
 
@@ -118,6 +123,7 @@ def phone(browser, port, robot):
 def desktop(browser, port, robot):
     with Visit(browser, port, touch=False) as visit:
         visit.shows("Balancing")
+        expect(visit.tab.locator("#place")).to_have_text("0.00, 0.00")
         yield visit
 
 
@@ -201,17 +207,18 @@ def test_robot_and_halts_stay_in_view_at_every_size_and_place(phone, robot):
 def test_the_stick_drives_until_it_is_let_go_or_a_second_finger_brakes(phone, robot):
     tab, fingers = phone.tab, phone.fingers
     assert not robot.node.count_publishers(topics.VELOCITY)
-    fingers.down(spot(tab, "#stick"))
-    fingers.move(spot(tab, "#stick", 0.52, -0.5))
-    robot.drives(1, 0)
-    fingers.move(spot(tab, "#stick", 0.2, 0.8))
-    robot.drives(-1, 1)
-    fingers.up()
-    robot.drives(0, 0)
+
+    def push_to(across, down):
+        fingers.down(spot(tab, "#stick"))
+        fingers.move(spot(tab, "#stick", across, down))
+
+    for place, signs in (((0.52, -0.5), (1, 0)), ((0.2, 0.8), (-1, 1))):
+        phone.steer(partial(push_to, *place), robot.drives(*signs))
+        fingers.up()
+        wait_for(robot.drives(0, 0))
 
     thumb = spot(tab, "#stick", 0.9, 0.5)
-    fingers.down(thumb)
-    robot.drives(0, -1)
+    phone.steer(lambda: fingers.down(thumb), robot.drives(0, -1))
     fingers.down(thumb, spot(tab, "#brake"))
     wait_for(lambda: robot.calls == [topics.HOLD])
     fingers.move(spot(tab, "#stick", 0.5, 0.1), spot(tab, "#brake"))
@@ -222,13 +229,9 @@ def test_the_stick_drives_until_it_is_let_go_or_a_second_finger_brakes(phone, ro
 
 def test_keys_drive_and_brake_and_a_hidden_page_lets_go(desktop, robot):
     tab, keyboard = desktop.tab, desktop.tab.keyboard
-    keyboard.down("ArrowUp")
-    keyboard.down("a")
-    robot.drives(1, 1)
-    keyboard.up("a")
-    robot.drives(1, 0)
-    keyboard.up("ArrowUp")
-    robot.drives(0, 0)
+    desktop.steer(lambda: (keyboard.down("ArrowUp"), keyboard.down("a")), robot.drives(1, 1))
+    desktop.let_go()
+    wait_for(robot.drives(0, 0))
 
     tab.focus("#cut")
     keyboard.press("Space")
@@ -236,25 +239,24 @@ def test_keys_drive_and_brake_and_a_hidden_page_lets_go(desktop, robot):
     tab.click("#cut")
     wait_for(lambda: robot.calls == [topics.HOLD, topics.STOP])
 
-    keyboard.down("s")
-    robot.drives(-1, 0)
+    desktop.steer(lambda: keyboard.down("s"), robot.drives(-1, 0))
     tab.evaluate(  # Playwright keeps its tabs visible.
         """() => {
             Object.defineProperty(document, "hidden", { value: true });
             document.dispatchEvent(new Event("visibilitychange"));
         }"""
     )
-    robot.drives(0, 0)
+    wait_for(robot.drives(0, 0))
 
 
 def test_trouble_stays_on_screen_and_text_from_ros_stays_text(phone, robot):
     markup = "<img src=x onerror=alert(1)><b>bold</b>"
-    robot.motors = Motors(cause=Motors.FALL, reason=markup, advice="stand it up")
-    phone.shows("Fallen", markup, "Stand it up.")
+    robot.motors = Motors(cause=Motors.FALL, reason=markup, advice=f"run `{markup}`")
+    phone.shows("Fallen", f"{markup}. Run {markup}.")
     expect(phone.tab.locator("#hint")).to_be_hidden()
     phone.fingers.tap(spot(phone.tab, "#scene", 0.2, 0.7))
     phone.notices(f"Goal refused. {markup}")
-    robot.events.publish(Event(kind=Event.REFUSED, text=f"{markup} is no frame"))
+    robot.refuse(f"{markup} is no frame")
     phone.notices(f"{markup} is no frame")
     assert phone.tab.locator("img, b").count() == 0
 
@@ -266,6 +268,13 @@ def test_trouble_stays_on_screen_and_text_from_ros_stays_text(phone, robot):
     phone.shows("Robot not connected", "Unplugged", "Plug it in")
     expect(phone.tab.locator("#speed")).to_have_text("–")
     assert not robot.goals and not robot.velocities
+
+
+def test_a_replayed_bag_does_not_move_the_picture(desktop, robot):
+    for sequence in range(1, 40):
+        robot.states.publish(state(sequence, x=5.0))
+        time.sleep(0.01)
+        assert desktop.tab.locator("#place").text_content() == "0.00, 0.00"
 
 
 def test_another_page_can_neither_connect_nor_frame_it(browser, port, tmp_path):

@@ -15,14 +15,14 @@ def test_it_has_arrived_only_at_a_goal_of_this_episode():
     situation = standing()
     assert (situation.headline(0).title, situation.goal) == ("Balancing", None)
 
-    situation.add_event(Event(kind=Event.GOAL, sequence=1, goal_count=1))
+    situation.add_event(Event(kind=Event.GOAL, sequence=1, goal_count=1), 0)
     assert situation.headline(0).title != "Arrived"  # The status is still that of before.
     report(situation, 0, Status.DRIVING, goal_count=1, sequence=2)
     assert (situation.headline(0).title, situation.goal) == ("Driving", (1, 2, 3))
     report(situation, 0, Status.ARRIVED, goal_count=1, sequence=3)
     assert situation.headline(0).title == "Arrived" and "3 cm" in situation.headline(0).reason
 
-    report(situation, 0, Status.ARRIVED, goal_count=1, sequence=4, episode=2)
+    report(situation, 0, Status.ARRIVED, goal_count=2, sequence=4, episode=2)
     assert (situation.headline(0).title, situation.goal) == ("Balancing", None)
 
 
@@ -38,8 +38,8 @@ def test_it_has_arrived_only_at_a_goal_of_this_episode():
 )
 def test_other_tasks_show_no_goal_and_never_arrive(kind, status, title):
     situation = standing()
-    situation.add_event(Event(kind=Event.GOAL, sequence=1, goal_count=1))
-    situation.add_event(Event(kind=kind, sequence=2, goal_count=2))
+    situation.add_event(Event(kind=Event.GOAL, sequence=1, goal_count=1), 0)
+    situation.add_event(Event(kind=kind, sequence=2, goal_count=2), 0)
     report(situation, 0, status, goal_count=2, sequence=3)
     assert (situation.headline(0).title, situation.goal) == (title, None)
 
@@ -79,8 +79,8 @@ def test_memory_is_bounded_and_the_wheels_roll():
     situation = standing()
     for step in range(2, 2002):
         situation.add_state(state(step, x=0.02 * step, speed=1.0, yaw_rate=0.5), 0)
-        situation.add_command(Command())
-        situation.add_event(Event(kind=Event.REFUSED, text="x" * 10_000))
+        situation.add_command(Command(), 0)
+        situation.add_event(Event(kind=Event.REFUSED, text="x" * 10_000), 0)
     past = situation.history
     assert len(past.trail.rows) == history.TRAIL_POINTS
     assert len(past.motion.rows) == len(past.duties.rows) == history.MAX_SAMPLES
@@ -93,7 +93,7 @@ def test_a_restart_clears_the_past_and_numbers_that_json_lacks_are_ignored():
     situation.add_state(state(500, x=1.0), 0)
     situation.add_state(state(1), 0)
     situation.add_state(state(2, tilt=math.nan), 0)
-    situation.add_command(Command(lam=math.inf))
+    situation.add_command(Command(lam=math.inf), 0)
     assert list(situation.history.trail.rows) == [(0, 0)]
     assert list(situation.history.motion.rows) == [[0.01, 0, 0]]
     assert (situation.state.sequence, situation.command.lam) == (1, 0)

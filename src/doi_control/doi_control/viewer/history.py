@@ -5,6 +5,8 @@ from collections import deque
 from itertools import islice
 from typing import Any
 
+from doi_ros import states
+
 MAX_SAMPLES = 1000  # 10 s
 TRAIL_STEP = 0.01  # [m]
 TRAIL_POINTS = 1500
@@ -55,8 +57,7 @@ class History:
 
 def _add_sample(feed: Feed, header: Any, *values: float) -> float:
     """Add a sample and return the time since the last. A clock that ran back starts afresh."""
-    time = header.stamp.sec + 1e-9 * header.stamp.nanosec
-    row = [round(value, DECIMALS) for value in (time, *values)]
+    row = [round(value, DECIMALS) for value in (states.seconds(header.stamp), *values)]
     elapsed = row[0] - feed.rows[-1][0] if feed.rows else 0.0
     if elapsed < 0:
         feed.rows.clear()

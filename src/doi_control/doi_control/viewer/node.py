@@ -10,7 +10,7 @@ from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from rcl_interfaces.srv import SetParameters
 from rclpy.node import Node
 from rclpy.parameter import Parameter
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from std_srvs.srv import Trigger
 
 from doi_control.viewer.access import Access
@@ -38,7 +38,6 @@ NICENESS = 5
 
 # Best effort, so that the control loop never sends anything twice for the viewer's sake.
 _WATCHING = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
-_EVERY_EVENT = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # earlier ones too
 
 
 @dataclass(frozen=True)
@@ -92,11 +91,15 @@ class Viewer(Node):
         port = declare(self, "port", 8080, "The page's port, or the first to try; 0 takes any")
         network = declare(self, "network", False, "Open the page to the network, behind a secret")
 
-        self._states = Inbox(self, State, topics.STATE, _WATCHING)
-        self._commands = Inbox(self, Command, topics.COMMAND, _WATCHING)
-        self._statuses = Inbox(self, Status, topics.STATUS, _WATCHING)
-        self._motors = Inbox(self, Motors, topics.MOTORS, topics.LATCHED)
-        self._events = Inbox(self, Event, topics.EVENTS, _EVERY_EVENT)
+        situation = Situation(History(robot.wheels.radius.value, robot.wheels.track.value))
+        self._situation = situation
+        self._inboxes = [
+            (Inbox(self, State, topics.STATE, _WATCHING), situation.add_state),
+            (Inbox(self, Command, topics.COMMAND, _WATCHING), situation.add_command),
+            (Inbox(self, Status, topics.STATUS, _WATCHING), situation.add_status),
+            (Inbox(self, Event, topics.EVENTS, topics.RECENT), situation.add_event),
+            (Inbox(self, Motors, topics.MOTORS, topics.LATCHED), situation.add_motors),
+        ]
         self._goals = self.create_publisher(PoseStamped, topics.GOAL, 10)
         self._velocities = _Velocities(self)
         self._lambda_client = self.create_client(SetParameters, f"{CONTROLLER}/set_parameters")
@@ -108,9 +111,8 @@ class Viewer(Node):
         }
         self._calls: list[_Call] = []
 
-        self._situation = Situation(History(robot.wheels.radius.value, robot.wheels.track.value))
-        self._dispatcher = Dispatcher(self, self._situation)
-        self._snapshots = Snapshots(self._situation, robot, self.get_namespace().strip("/"))
+        self._dispatcher = Dispatcher(self, situation)
+        self._snapshots = Snapshots(situation, robot, self.get_namespace().strip("/"))
         access = Access.for_network() if network else Access()
         self._server = Server(access, port)
         self.create_timer(TICK_PERIOD, self._tick)
@@ -160,17 +162,10 @@ class Viewer(Node):
                 page.send_snapshot(self._snapshots.next_for(page, now, self._simulator_buttons()))
 
     def _listen(self, now: float) -> None:
-        situation = self._situation
-        for state, _ in self._states.take():
-            situation.add_state(state, now)
-        for command, _ in self._commands.take():
-            situation.add_command(command)
-        for event, _ in self._events.take():
-            situation.add_event(event)
-        for status, _ in self._statuses.take():
-            situation.add_status(status, now)
-        for motors, _ in self._motors.take():
-            situation.add_motors(motors, now)
+        for inbox, add in self._inboxes:
+            for message, _ in inbox.take():
+                if not self._situation.is_foreign(message, now):
+                    add(message, now)
 
     def _simulator_buttons(self) -> list[str]:
         return [name for name in ("push", "reset") if self._buttons[name][0].service_is_ready()]

@@ -6,9 +6,11 @@ from typing import Any, Literal
 
 from doi_control.viewer.history import Feed, History
 from doi_msgs.msg import Event, Motors, Status
+from doi_ros import states
 
 SILENCE = 1.0  # [s] after which the robot or the controller counts as gone
 MOTORS_SILENCE = 2.5  # [s]; that message comes only once a second
+FOREIGN_LAG = 10.0  # [s] behind the newest state
 MAX_TEXT = 400  # characters of a text from ROS
 MAX_NOTICES = 20
 ABSURD = 1e9  # no number of a robot's is this large
@@ -22,7 +24,7 @@ _TITLES_BY_CAUSE = {
     Motors.BATTERY: "Battery empty or off",
 }
 _TASK_EVENTS = (Event.GOAL, Event.DRIVE, Event.HOLD, Event.BLOCKED)
-_SEE_TERMINAL = "The terminal of mip up may say why."
+_SEE_TERMINAL = "The terminal of `mip up` may say why."
 
 
 @dataclass(frozen=True)
@@ -47,22 +49,25 @@ class Situation:
         self._status: Any = None
         self._motors: Any = None
         self._task: Any = None  # the Event that began what the controller is doing
-        self._last_episode_end = -1  # the sequence number of its last state
         self._state_time = self._status_time = self._motors_time = -math.inf
 
+    def is_foreign(self, message: Any, now: float) -> bool:
+        """Whether it is from long before the robot that is reporting, as a replayed bag's are."""
+        if not self.reporting(now):
+            return False
+        lag = states.seconds(self.state.header.stamp) - states.seconds(message.header.stamp)
+        return lag > FOREIGN_LAG
+
     def add_state(self, state: Any, now: float) -> None:
-        if not _sane(state.x, state.y, state.yaw, state.tilt, state.speed, state.yaw_rate):
+        if not _sane(*states.from_message(state)):
             return
         last, self.state, self._state_time = self.state, state, now
-        restarted = last is not None and state.sequence < last.sequence
-        if restarted or (last is not None and state.episode != last.episode):
-            self._last_episode_end = -1 if restarted else last.sequence
-            self._task = None if restarted else self._task
+        if last is not None and (state.episode != last.episode or state.sequence < last.sequence):
             self.history.trail.rows.clear()
             self.interruptions += 1
         self.history.add_state(state)
 
-    def add_command(self, command: Any) -> None:
+    def add_command(self, command: Any, now: float) -> None:
         goal = command.goal_x, command.goal_y, command.goal_yaw
         if _sane(command.left, command.right, command.lam, *goal):
             self.command = command
@@ -74,7 +79,7 @@ class Situation:
     def add_motors(self, motors: Any, now: float) -> None:
         self._motors, self._motors_time = motors, now
 
-    def add_event(self, event: Any) -> None:
+    def add_event(self, event: Any, now: float) -> None:
         if event.kind in _TASK_EVENTS:
             self._task = event
         if event.kind in (Event.HOLD, Event.BLOCKED):
@@ -114,22 +119,23 @@ class Situation:
             reason = "The controller is not answering."
             return Headline("trouble", "No controller", reason, _SEE_TERMINAL)
         if not self.state.armed or self._status.status in (Status.DISARMED, Status.FALLEN):
-            advice = "Stand the robot up and run mip arm."
+            advice = "Stand the robot up and run `mip arm`."
             return Headline("trouble", "Motors off", "The robot is not armed.", advice)
         return self._progress()
 
     @property
     def _task_kind(self) -> str | None:
-        """None if nothing has been asked of the robot since its start, arming or reset."""
+        """None if nothing has been asked of the robot since its start, arming or reset.
+
+        The last two raise the controller's goal count, and have no event.
+        """
         task, status = self._task, self._status
-        if task is None or status is None or task.sequence <= self._last_episode_end:
-            return None
-        return task.kind if task.goal_count == status.goal_count else None
+        return task.kind if task and status and task.goal_count == status.goal_count else None
 
     def _progress(self) -> Headline:
         status, task = self._status.status, self._task_kind
         if status == Status.BLOCKED:
-            reason = sentence(self._task.text) if task == Event.BLOCKED else "It gave up."
+            reason = "Something was in its way, so it gave up."
             return Headline("warning", "Blocked", reason, "Clear the way, or drive elsewhere.")
         if status == Status.CANCELLED or task == Event.HOLD:
             return Headline("calm", "Holding", "Braked. It keeps balancing where it stops.")
@@ -141,7 +147,7 @@ class Situation:
                 return Headline("good", "Arrived", reason)
             return Headline("moving", "Driving", reason)
         if task == Event.DRIVE and status == Status.DRIVING:
-            return Headline("moving", "Driving", "By stick, keys or cmd_vel.")
+            return Headline("moving", "Driving", "By stick, keys or `cmd_vel`.")
         return Headline("calm", "Balancing", "It has no goal, and keeps its place.")
 
 

@@ -18,8 +18,8 @@ const NO_CONNECTION = {
   title: "No connection",
   reason: "Disconnected: the robot may still be driving to its goal.",
   advice: location.pathname === "/"
-    ? "Check that mip up is running."
-    : "Check the Wi-Fi. After a new mip up, scan its new code.",
+    ? "Check that `mip up` is running."
+    : "Check the Wi-Fi. After a new `mip up`, scan its new code.",
 };
 const PAUSED = { tone: "calm", title: "View paused", reason: "It was hidden.", advice: "" };
 

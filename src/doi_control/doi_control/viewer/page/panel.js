@@ -8,12 +8,22 @@ function setText(id, text) {
   if (element(id).textContent !== text) element(id).textContent = text;
 }
 
+/** What stands between backticks is set as code. */
+function setProse(id, text) {
+  if (element(id).dataset.source === text) return;
+  element(id).dataset.source = text;
+  const parts = text.split("`").map((part, index) =>
+    index % 2 ? Object.assign(document.createElement("code"), { textContent: part }) : part,
+  );
+  element(id).replaceChildren(...parts);
+}
+
 export function showHeadline({ tone, title, reason, advice }, robotName) {
   element("headline").dataset.tone = tone;
   setText("title", title);
   setText("name", robotName);
-  setText("reason", reason);
-  setText("advice", advice);
+  setProse("reason", reason);
+  setProse("advice", advice);
   element("hint").hidden = tone === "trouble";
   document.body.classList.toggle("grounded", tone === "trouble");
   const tabTitle = `${title} · ${robotName || "Balancing robot"}`;
