@@ -45,10 +45,20 @@ export function plot(canvas, rows, { least, withTimes = false }) {
 
   const columns = recent[0]?.length ?? 0;
   for (let column = 1; column < columns; column++) {
-    context.lineWidth = column < columns - 1 ? 2.5 : 1.25; // so that equal signals both show
-    context.strokeStyle = INKS[column - 1];
-    context.beginPath();
-    trace(context, recent.map((row) => [toX(end - row[0]), toY(row[column])]));
-    context.stroke();
+    context.fillStyle = INKS[column - 1];
+    const width = column < columns - 1 ? 2.5 : 1.25; // so that equal signals both show
+    drawCurve(context, recent.map((row) => [toX(end - row[0]), toY(row[column])]), width);
+  }
+}
+
+/** One upright bar for each pixel of width. Stroking so jagged a line costs many times more. */
+function drawCurve(context, points, width) {
+  let [left, top] = points[0];
+  let bottom = top;
+  for (const [x, y] of points) {
+    [top, bottom] = [Math.min(top, y), Math.max(bottom, y)];
+    if (x - left < 1) continue;
+    context.fillRect(left, top - width / 2, Math.max(x - left, width), bottom - top + width);
+    [left, top, bottom] = [x, y, y];
   }
 }

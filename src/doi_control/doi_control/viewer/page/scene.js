@@ -9,6 +9,7 @@ const CELL = 0.25; // [m] of the grid
 const CELLS_A_METRE = 4;
 const FINE_GRID_WITHIN = 8; // [m] from the camera
 const SIGHT = 4; // how far the grid reaches, in camera distances
+const TRAIL_STEP = 5; // [px] between the points that are drawn
 const TO_LIGHT = [0.3, -0.42, 0.86];
 const [AMBIENT, SUNLIGHT] = [0.84, 0.28]; // factors on a colour
 const [FLOOR, BLUE, ORANGE, LABEL] = ["floor", "blue", "orange", "faint"].map(colour);
@@ -61,7 +62,7 @@ class Painter {
   stroke(lines, style, width) {
     this.context.beginPath();
     for (const [from, to] of lines) trace(this.context, this.camera.projectLine(from, to));
-    Object.assign(this.context, { strokeStyle: style, lineWidth: width, lineCap: "round" });
+    Object.assign(this.context, { strokeStyle: style, lineWidth: width });
     this.context.stroke();
   }
 
@@ -102,8 +103,18 @@ class Painter {
   }
 
   trail(places) {
-    const points = places.map(([x, y]) => [x, y, 0]);
-    this.stroke(points.slice(1).map((point, index) => [points[index], point]), `${BLUE}b0`, 3);
+    const { context, camera } = this;
+    let pen = null;
+    context.beginPath();
+    for (const [x, y] of places) {
+      const pixel = camera.project([x, y, 0]);
+      if (pixel && pen && Math.hypot(...subtract(pixel, pen)) < TRAIL_STEP) continue;
+      if (pixel && pen) context.lineTo(...pixel);
+      else if (pixel) context.moveTo(...pixel);
+      pen = pixel;
+    }
+    Object.assign(context, { strokeStyle: `${BLUE}b0`, lineWidth: 3 });
+    context.stroke();
   }
 
   goal(pose, size, opacity) {
