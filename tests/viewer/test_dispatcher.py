@@ -78,7 +78,7 @@ def test_an_order_is_dropped_if_it_is_old_or_claims_to_be_from_the_future(rig, f
 def test_a_drive_is_refused_with_the_reason_but_a_halt_is_not(rig):
     rig.situation.add_motors(Motors(armed=True, battery_low=True, reason="10.2 V"), rig.now)
     assert rig.order(GOAL) == rig.order(STICK, id=2) == rig.order(STICK, id=2) == []
-    assert rig.page.refusals == ["10.2 V.", "10.2 V."]
+    assert rig.page.refusals == ["Battery low.", "Battery low."]
     assert rig.order({"kind": "brake"}) == [("brake",)]
 
 

@@ -255,7 +255,7 @@ def test_trouble_stays_on_screen_and_text_from_ros_stays_text(phone, robot):
     phone.shows("Fallen", f"{markup}. Run {markup}.")
     expect(phone.tab.locator("#hint")).to_be_hidden()
     phone.fingers.tap(spot(phone.tab, "#scene", 0.2, 0.7))
-    phone.notices(f"Goal refused. {markup}")
+    phone.notices("Goal refused. Fallen.")
     robot.refuse(f"{markup} is no frame")
     phone.notices(f"{markup} is no frame")
     assert phone.tab.locator("img, b").count() == 0
@@ -263,7 +263,7 @@ def test_trouble_stays_on_screen_and_text_from_ros_stays_text(phone, robot):
     robot.motors = Motors(armed=True, battery_low=True, reason="10.1 V", advice="charge it")
     phone.shows("Battery low", "10.1 V", "Charge it")
     phone.fingers.tap(spot(phone.tab, "#stick", 0.5, 0.1))
-    phone.notices("Not driving. 10.1 V")
+    phone.notices("Not driving. Battery low.")
     robot.motors = Motors(cause=Motors.LINK_LOST, reason="unplugged", advice="plug it in")
     phone.shows("Robot not connected", "Unplugged", "Plug it in")
     expect(phone.tab.locator("#speed")).to_have_text("–")

@@ -49,6 +49,7 @@ def test_other_tasks_show_no_goal_and_never_arrive(kind, status, title):
     [
         ({"cause": Motors.START}, "Not armed"),
         ({"cause": Motors.FALL}, "Fallen"),
+        ({"cause": Motors.LINK_LOST}, "Motors off"),  # and plugged in again
         ({"cause": "a cause of the future"}, "Motors off"),
         ({"armed": True, "battery_low": True}, "Battery low"),
     ],

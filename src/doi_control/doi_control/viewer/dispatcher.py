@@ -123,4 +123,4 @@ class Dispatcher:
     def _check_can_drive(self, now: float) -> None:
         headline = self._situation.headline(now)
         if headline.tone == "trouble":
-            raise InputError(headline.reason or f"{headline.title}.")
+            raise InputError(f"{headline.title}.")  # The page shows the rest of it already.

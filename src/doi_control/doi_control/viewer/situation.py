@@ -20,7 +20,6 @@ _TITLES_BY_CAUSE = {
     Motors.STOPPED: "Power cut",
     Motors.FALL: "Fallen",
     Motors.LIFTED: "Lifted",
-    Motors.LINK_LOST: "Robot not connected",
     Motors.BATTERY: "Battery empty or off",
 }
 _TASK_EVENTS = (Event.GOAL, Event.DRIVE, Event.HOLD, Event.BLOCKED)
@@ -113,7 +112,7 @@ class Situation:
             if motors.armed:
                 title = "Battery low"
             elif not self.reporting(now):
-                title = _TITLES_BY_CAUSE[Motors.LINK_LOST]
+                title = "Robot not connected"
             return Headline("trouble", title, sentence(motors.reason), sentence(motors.advice))
         if now - self._status_time > SILENCE:
             reason = "The controller is not answering."

@@ -37,7 +37,7 @@ export class LambdaControl {
     box.onchange = () => {
       const value = parse(box.value);
       if (Math.abs(value) <= 1) choose(value);
-      else notify(`λ must be a number from −1 to 1, not “${box.value}”.`);
+      else notify("lambda", `λ must be a number from −1 to 1, not “${box.value}”.`);
     };
   }
 

@@ -56,7 +56,7 @@ function takeSnapshot(snapshot) {
     orders.hear(answer);
     stick.hear(answer);
   }
-  snapshot.notices.add.forEach(notify);
+  for (const text of snapshot.notices.add) notify(text, text);
   if (!link.live) return;
 
   world.pose = snapshot.pose;
@@ -109,7 +109,7 @@ function withHeading({ x, y, yaw }) {
 }
 
 function driveTo(place) {
-  if (!place) return notify("That is above the horizon. Choose a place on the floor.");
+  if (!place) return notify("goal", "That is above the horizon. Choose a place on the floor.");
   orders.send("goal", withHeading(place));
 }
 

@@ -1,36 +1,35 @@
-// Messages over the scene. A notice fades by itself; an alarm stays until it is tapped or cleared.
+// Messages over the scene. Each is about a subject, and replaces the last one about the same.
 
 const NOTICE_TIME = 6000; // [ms]
 const MAX_NOTICES = 3;
 
 const board = document.getElementById("notices");
-const alarms = new Map();
 
-export function notify(text) {
-  const notices = () => [...board.querySelectorAll("p:not(.alarm)")];
-  notices().find((notice) => notice.textContent === text)?.remove();
-  const notice = line(text);
+/** A message that goes away by itself. */
+export function notify(subject, text) {
+  const notice = line(subject, text);
   board.append(notice);
-  for (const old of notices().slice(0, -MAX_NOTICES)) old.remove();
+  const notices = [...board.querySelectorAll("p:not(.alarm)")];
+  for (const old of notices.slice(0, -MAX_NOTICES)) old.remove();
   setTimeout(() => notice.remove(), NOTICE_TIME);
 }
 
-export function alarm(key, text) {
-  clearAlarm(key);
-  const element = line(text);
+/** A message that stays until it is tapped or withdrawn. */
+export function alarm(subject, text) {
+  const element = line(subject, text);
   element.className = "alarm";
-  element.onclick = () => clearAlarm(key);
-  alarms.set(key, element);
+  element.onclick = () => element.remove();
   board.prepend(element);
 }
 
-export function clearAlarm(key) {
-  alarms.get(key)?.remove();
-  alarms.delete(key);
+export function withdraw(subject) {
+  [...board.children].find((element) => element.dataset.subject === subject)?.remove();
 }
 
-function line(text) {
+function line(subject, text) {
+  withdraw(subject);
   const element = document.createElement("p");
+  element.dataset.subject = subject;
   element.textContent = text;
   return element;
 }

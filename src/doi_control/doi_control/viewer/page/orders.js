@@ -1,6 +1,6 @@
 // Sends orders and says what became of each: done, refused, or not confirmed.
 
-import { alarm, clearAlarm, notify } from "./notices.js";
+import { alarm, notify, withdraw } from "./notices.js";
 
 const PATIENCE = 1500; // [ms] for an answer
 
@@ -35,9 +35,9 @@ export class Orders {
     this.#awaited.delete(id);
     clearTimeout(timer);
     if (!done) return failed(kind, "refused", text);
-    clearAlarm(kind);
-    if (kind === "cut") clearAlarm("brake");
-    if (text) notify(text);
+    withdraw(kind);
+    if (kind === "cut") withdraw("brake");
+    if (text) notify(kind, text);
   }
 }
 
@@ -45,5 +45,5 @@ export class Orders {
 function failed(kind, how, why) {
   const { name, risk } = WORDS[kind];
   if (risk) alarm(kind, `${name} ${how}. ${why} ${risk}`);
-  else notify(`${name} ${how}. ${why}`);
+  else notify(kind, `${name} ${how}. ${why}`);
 }

@@ -1,6 +1,6 @@
 // The thumb stick, and the keys that do the same. The robot drives only while one is held.
 
-import { notify } from "./notices.js";
+import { notify, withdraw } from "./notices.js";
 
 const REPEAT_PERIOD = 80; // [ms] The server brakes when the repeats stop.
 const DEAD_ZONE = 0.12; // of the stick's travel
@@ -61,7 +61,7 @@ export class Stick {
   hear({ id, text }) {
     if (id !== this.#grip) return;
     this.release();
-    notify(`Not driving. ${text}`);
+    notify("stick", `Not driving. ${text}`);
   }
 
   #follow(event) {
@@ -100,8 +100,9 @@ export class Stick {
     this.#grip = this.#link.order("stick", this.#wish());
     if (this.#grip === null) {
       this.release();
-      notify("Not driving. There is no connection.");
+      notify("stick", "Not driving. There is no connection.");
     } else {
+      withdraw("stick");
       const repeat = () => this.#link.order("stick", { ...this.#wish(), id: this.#grip });
       this.#timer = setInterval(repeat, REPEAT_PERIOD);
     }
