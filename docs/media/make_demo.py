@@ -21,7 +21,8 @@ from live import serving  # noqa: E402
 
 NAMESPACE = "demo"  # so that a robot that is running hears none of this
 FILM_SIZE = (880, 550)
-FRAME_TIME = 0.1  # [s]
+FRAME_TIME = 0.14  # [s]
+FILM_COLOURS = 39  # More make the moving grid costly to store, and fewer lose it.
 MAX_BYTES = 2_000_000
 PHONE_SCALE = 1.5
 MARGIN = 24  # [px] around each phone
@@ -34,8 +35,8 @@ def screenshot(tab: Page) -> Image.Image:
 
 def open_page(tab: Page, address: str) -> Page:
     tab.goto(address)
-    tab.locator("#hint").wait_for()
     tab.click("#reset")
+    tab.locator("#hint").wait_for()
     return tab
 
 
@@ -50,18 +51,17 @@ def film(browser: Browser, address: str) -> list[tuple[float, Image.Image]]:
             frames.append((now, screenshot(tab)))
             time.sleep(max(0.0, now + FRAME_TIME - time.monotonic()))
 
-    time.sleep(1.0)
     watch(0.5)
     for across, down in ((0.82, 0.72), (0.15, 0.62)):
         tab.mouse.click(*spot(tab, "#scene", across, down))
-        watch(3.6)
+        watch(3.2)
     for key in ("ArrowUp", "ArrowLeft"):
         tab.keyboard.down(key)
-    watch(2.4)
+    watch(2.0)
     tab.keyboard.press("Space")
     watch(1.4)
     tab.click("#push")
-    watch(2.0)
+    watch(1.6)
     tab.close()
     return frames
 
@@ -74,7 +74,7 @@ def save_film(frames: list[tuple[float, Image.Image]], path: Path) -> None:
     sheet = Image.new("RGB", (width, height * len(samples)))
     for row, picture in enumerate(samples):
         sheet.paste(picture, (0, row * height))
-    palette = sheet.quantize(63, Image.Quantize.FASTOCTREE)
+    palette = sheet.quantize(FILM_COLOURS, Image.Quantize.FASTOCTREE)
     first, *rest = (p.quantize(palette=palette, dither=Image.Dither.NONE) for p in pictures)
     durations = [1000 * (end - start) for start, end in pairwise(times)] + [1000 * FRAME_TIME]
     first.save(path, save_all=True, append_images=rest, duration=durations, loop=0)
@@ -128,5 +128,5 @@ if __name__ == "__main__":
         chromium() as browser,
     ):
         address = f"http://127.0.0.1:{port}"
-        save_phone(photograph_phone(browser, address), FOLDER / "phone.png")
         save_film(film(browser, address), FOLDER / "demo.gif")
+        save_phone(photograph_phone(browser, address), FOLDER / "phone.png")
