@@ -86,7 +86,7 @@ def event(row, kind, goal_count, text, numbered=True):
 
 def motors_off(row, reason):
     values = row + 1, False, False, "fault", reason, ""
-    return said(row, "/mip/motors", MOTORS, lambda t, head: t[MOTORS](head, *values))
+    return said(row, "/mip/motors", MOTORS, lambda t, head: t[MOTORS](head, *values, 1.0))
 
 
 def log_line(row, logger, text):

@@ -124,7 +124,7 @@ class MobileBase:
         arming, warning = self.arming, self.battery_warning
         self._told = arming.summary, warning
         message = Motors(header=self.message.header, sequence=arming.sequence, armed=arming.armed)
-        message.battery_low = bool(warning)
+        message.battery_low, message.limit = bool(warning), float(arming.limits.max_command)
         if arming.reason:
             message.cause, message.reason = arming.reason.name.lower(), arming.explanation
             message.advice = self._advice or arming.reason.advice

@@ -57,5 +57,6 @@ def _interface(owner: Plant | PolicyInfo, policy: Policy) -> str:
         *owner.knobs,
         *(owner.parameters if policy.is_oracle else ()),
     ]
-    names = (", ".join(variable.name for variable in group) for group in (inputs, owner.commands))
-    return f"{' -> '.join(names)}, every {owner.dt:g} s"
+    names = ", ".join(variable.name for variable in inputs)
+    commands = ", ".join(f"{c.name} [{c.unit}]" if c.unit else c.name for c in owner.commands)
+    return f"{names} -> {commands}, every {owner.dt:g} s"

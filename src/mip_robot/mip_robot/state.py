@@ -16,7 +16,7 @@ DT = 0.01  # [s] between two states
 FALL_TILT = 1.3  # [rad] from which the robot counts as fallen
 FLOOR_TILT = 1.5  # [rad] at which a simulated body lies on the floor
 MAX_COORDINATE = 1e6  # [m]
-OFF = (0.0, 0.0)  # the command that leaves both motors without power
+OFF = (0.0, 0.0)  # the command that leaves both motors without power, or still if they take a speed
 
 
 class RobotState(NamedTuple):

@@ -92,7 +92,8 @@ class _Scorer:
         self._dt = float(np.median(np.diff(run.times))) if len(run.times) > 1 else DT
         armed = run.armed[:, None]
         states = to_goal_frame(np.where(armed, run.states, 0), np.where(armed, run.goals, 0))
-        commands, lambdas = np.where(armed, run.commands, 0), np.where(run.armed, run.lambdas, 0)
+        commands = np.where(armed, run.commands, 0) / run.command_limit  # the cost takes shares
+        lambdas = np.where(run.armed, run.lambdas, 0)
         plant = load_plant("mip-thesis")
         self._state_cost, self._command_cost = stage_costs(plant, states, commands, 0.0)
         self._own_cost = np.add(*stage_costs(plant, states, commands, lambdas))

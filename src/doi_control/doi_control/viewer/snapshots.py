@@ -22,7 +22,7 @@ class Snapshots:
             "notices": situation.notices,
         }
         self._totals_sent: WeakKeyDictionary[Page, dict[str, int]] = WeakKeyDictionary()
-        body, wheels = robot.body, robot.wheels
+        body, wheels, command = robot.body, robot.wheels, robot.motors.command
         self._robot = {
             "name": name,
             "height": body.height.value,
@@ -31,6 +31,8 @@ class Snapshots:
             "radius": wheels.radius.value,
             "track": wheels.track.value,
             "tyre": wheels.width.value,
+            "command": command.name.capitalize() + (f" [{command.unit}]" if command.unit else ""),
+            "limit": command.high,
         }
 
     def next_for(self, page: Page, now: float, buttons: list[str]) -> dict[str, Any]:

@@ -31,7 +31,7 @@ def read_events(recorded: RobotMessages, states: np.ndarray) -> list[Event]:
     ]
     cuts = [
         Event(row, "disarmed", reason)
-        for row, (armed, reason) in _at_their_states(recorded, MOTORS, states)
+        for row, (armed, reason, _limit) in _at_their_states(recorded, MOTORS, states)
         if not armed
     ]
     orders = orders or [

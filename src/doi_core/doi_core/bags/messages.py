@@ -47,8 +47,9 @@ EVENT = Message(
 MOTORS = Message(
     "/mip/motors",
     "doi_msgs/msg/Motors",
-    fields=(*_IDENTITY, "armed", "reason"),
-    definition=f"{_HEAD}bool armed\nbool battery_low\nstring cause\nstring reason\nstring advice\n",
+    fields=(*_IDENTITY, "armed", "reason", "limit"),
+    definition=f"{_HEAD}bool armed\nbool battery_low\nstring cause\nstring reason\nstring advice\n"
+    "float64 limit\n",
 )
 STATUS = Message(
     "/mip/status",

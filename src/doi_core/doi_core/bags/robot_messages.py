@@ -55,6 +55,7 @@ class RobotMessages:
             if topic.name == name and decoder.undecodable:
                 warning = f"{decoder.undecodable} message(s) on {name} could not be decoded"
                 self.warnings.append(f"{warning}: {decoder.problem}".removesuffix(": "))
+                decoder.undecodable = 0  # so that it is said once
         return name
 
     def _subscribe(self, topic: Topic) -> Sink | None:

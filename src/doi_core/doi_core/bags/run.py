@@ -7,7 +7,7 @@ import numpy as np
 
 from doi_core.bags.events import Event, read_events
 from doi_core.bags.matching import find_answers, own_states, stamps
-from doi_core.bags.messages import COMMAND, GOAL_NAMES, STATE, STATE_NAMES
+from doi_core.bags.messages import COMMAND, GOAL_NAMES, MOTORS, STATE, STATE_NAMES
 from doi_core.bags.robot_messages import RobotMessages
 from doi_core.errors import InputError
 
@@ -24,13 +24,14 @@ class Run:
     states: np.ndarray  # (n, 7) as measured
     armed: np.ndarray  # (n,) bool
     answered: np.ndarray  # (n,) bool
-    commands: np.ndarray  # (n, 2) left and right duty
+    commands: np.ndarray  # (n, 2) left and right: duties, N·m or rad/s
     goals: np.ndarray  # (n, 3) x, y, yaw
     goal_counts: np.ndarray  # (n,) 0 while the robot holds its place, before any goal
     lambdas: np.ndarray  # (n,)
     warnings: tuple[str, ...]  # what was wrong with the bag
     episodes: np.ndarray = field(default_factory=lambda: np.empty(0))  # (n,) armings and resets
     events: tuple[Event, ...] = ()
+    command_limit: float = 1.0  # in the commands' unit. A bag that does not say has duties
 
 
 def read_run(path: str | Path, namespace: str | None = None) -> Run:
@@ -72,6 +73,7 @@ def read_run(path: str | Path, namespace: str | None = None) -> Run:
         warnings=tuple(warnings),
         episodes=states["episode"].astype(np.uint32),
         events=tuple(events),
+        command_limit=next((limit for *_, limit in recorded.rows(MOTORS) if limit > 0), 1.0),
     )
 
 

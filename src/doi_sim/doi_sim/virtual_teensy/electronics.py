@@ -44,7 +44,7 @@ class Electronics:
         """The board's duties by channel -> left and right, as shares of the rated voltage."""
         self._load = (abs(duties[0]) + abs(duties[1])) / 2
         volts = duties[self._order("motor")] * self._signs("motor") * self.battery()
-        return volts / self._robot.motors.voltage.value
+        return volts / self._robot.dc_motors.voltage.value
 
     def encoders(self) -> list[int]:
         """Counts by channel."""

@@ -46,9 +46,14 @@ def _identify(robot: str, log_path: Path, namespace: str | None, target: Path) -
     from doi_train.identify.robot_file import identified, nominal_values
     from doi_train.identify.validation import forecast, objections, split
     from doi_train.progress import progress_bar
-    from mip_robot.description.file import EXAMPLE, SHIPPED
+    from mip_robot.description.file import EXAMPLE, SHIPPED, load_robot
     from mip_robot.plant import robot_plant
 
+    if (command := load_robot(robot).motors.command).unit:
+        raise InputError(
+            f"The motors of {robot} take a {command.name}, and only those of the kind dc can be"
+            " fitted. Train on the file as it is, with ranges that cover what you are unsure of."
+        )
     plant = robot_plant(robot)
     log, warnings = read_log(log_path, namespace)
     for warning in warnings:

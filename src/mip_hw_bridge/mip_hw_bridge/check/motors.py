@@ -18,7 +18,7 @@ def check_motors(bench: Bench) -> None:
     if not bench.consent:
         bench.fault("the motors were not checked")
         return
-    motors = bench.robot.motors
+    motors = bench.robot.dc_motors
     volts = bench.record(1.0)[-1].battery or 0.0
     commands = STEPS * 0.95 * MAX_DUTY * min(1.0, volts / motors.voltage.value)
     runs = {}  # by side: the channel that turns that wheel, and its speed for each command

@@ -52,7 +52,7 @@ class FramedDriver:
         self._mounting = Mounting(robot.hardware)
         self._estimator = Estimator(robot)
         self._radians_per_count = math.tau / robot.sensors.encoder_counts
-        self._motor_volts = robot.motors.voltage.value
+        self._motor_volts = robot.dc_motors.voltage.value
         self._gauge = Gauge(Battery.of(robot))
         self._sent = self._echo_us = self._timed_out = 0
         self._times_us: deque[int] = deque([0], maxlen=8)

@@ -23,7 +23,7 @@ class ThesisDriver:
         self.delays: deque[float] = deque(maxlen=100)
         self._radius, self._track = robot.wheels.radius.value, robot.wheels.track.value
         self._balance_tilt = robot.hardware.balance_tilt
-        self._scale = robot.motors.voltage.value / FULL_VOLTS
+        self._scale = robot.dc_motors.voltage.value / FULL_VOLTS
         self._parser = StateParser(self.counts)
         self._pose = ContinuousPose(self.counts)
         self._wheel_angles = (0.0, 0.0)

@@ -3,7 +3,7 @@
 Whoever owns the motors feeds it, with times in seconds on any clock that never runs backwards:
 
     sequence = arming.observe(now, state)            # for each state, before publishing it
-    arming.receive(now, sequence, duties, sender)    # for each command
+    arming.receive(now, sequence, commands, sender)  # for each command
     left, right = arming.output(now)                 # whenever the motors are written
 """
 
@@ -59,7 +59,7 @@ class Arming:
         self._state_time = -math.inf
         self._state_times: dict[int, float] = {}  # of the states that may still be answered
         self._answered_time = self._unsaturated_time = -math.inf
-        self._duties = OFF
+        self._commands = OFF
         self._gap: Reason | None = None  # what keeps the motors off for now
         self._lift = LiftDetector(robot)
 
@@ -121,14 +121,14 @@ class Arming:
         self._state_times.pop(self.sequence - self.limits.max_lag - 1, None)
         return self.sequence
 
-    def receive(self, now: float, sequence: int, duties: Sequence[float], sender: int) -> bool:
+    def receive(self, now: float, sequence: int, commands: Sequence[float], sender: int) -> bool:
         """Take the answer to state `sequence`; return False if it is dropped."""
         self._check_time(now)
         vacant = not self.armed and now - self._answered_time > self.limits.longest_gap
         if self.sender not in (sender, None) and not vacant:
             self.counts["foreign commands"] += 1
             return False
-        if not all(map(math.isfinite, duties)):
+        if not all(map(math.isfinite, commands)):
             self.counts["non-finite commands"] += 1
             self.disarm(Reason.BAD_COMMAND)
             return False
@@ -137,9 +137,10 @@ class Arming:
             return False
         self.sender = sender
         self.answered, self._answered_time = sequence, self._state_times[sequence]
-        left, right = (max(-1.0, min(1.0, float(duty))) for duty in duties)
-        self._duties = (left, right)
-        if max(abs(left), abs(right)) < self.limits.saturation:
+        most = self.limits.max_command
+        left, right = (max(-most, min(most, float(command))) for command in commands)
+        self._commands = (left, right)
+        if max(abs(left), abs(right)) < self.limits.saturation * most:
             self._unsaturated_time = now
         elif now - self._unsaturated_time > self.limits.saturation_time:
             self.disarm(Reason.SATURATED)
@@ -148,9 +149,9 @@ class Arming:
         return True
 
     def output(self, now: float) -> Pair:
-        """The duties for the motors: the newest good command, or zero."""
+        """The commands for the motors: the newest good command, or zero."""
         self._check_time(now)
-        return self._duties if self.armed and not self._gap else OFF
+        return self._commands if self.armed and not self._gap else OFF
 
     def interrupt(self, reason: Reason) -> None:
         """The motors have stopped for want of commands. The next good one starts them again."""
@@ -161,7 +162,7 @@ class Arming:
     def _begin_episode(self, now: float) -> None:
         self.reason = self._gap = None
         self.episode += 1
-        self._duties = OFF
+        self._commands = OFF
         self._state_times.clear()  # answers to earlier states were meant for the last episode
         self._answered_time = self._unsaturated_time = now
         self._lift = LiftDetector(self._robot)

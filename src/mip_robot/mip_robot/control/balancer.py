@@ -17,7 +17,7 @@ MAX_SPEED, MAX_YAW_RATE, PATH_SPEED = 0.8, 3.0, 0.3  # [m/s], [rad/s], [m/s]
 
 
 class Balancer:
-    """Turns states into duties. It has one task at a time, and the newest order wins.
+    """Turns states into commands. It has one task at a time, and the newest order wins.
 
     `robot` and `policy` are as for `mip up`. Call `step` every 10 ms. Orders may come at any time,
     also before the first step; one that cannot be taken raises an `InputError` that says why.
@@ -156,8 +156,9 @@ class Balancer:
         self.task, self.cause = Park(self.goal), "the robot stopped reporting"
 
     def step(self, state: Sequence[float], armed: bool = True, elapsed_steps: int = 1) -> Pair:
-        """The left and right duty, from -1 to 1, for a `RobotState` or its seven numbers.
+        """The left and right command for a `RobotState` or its seven numbers.
 
+        By `motors.kind`, they are duties from -1 to 1, N·m or rad/s. Positive drives forward.
         They are zero if the state is not finite, or the robot has fallen or is not `armed`.
         Once it is upright and armed again, it starts afresh and keeps its place.
         """

@@ -17,22 +17,24 @@ class ArmingLimits:
 
     max_speed: float  # [m/s]
     lift_speed: float  # [m/s] gained lately that the tilt does not explain
+    max_command: float = 1.0  # a duty, N·m or rad/s, by the motors' kind
     arm_tilt: float = 0.25  # [rad]
     arm_speed: float = 0.5  # [m/s]
     command_timeout: float = 0.05  # since the state that the last good command answered
     link_timeout: float = 0.06
     longest_gap: float = 0.25  # in states or commands, after which balancing may still resume
     resume_tilt: float = 0.45  # [rad] beyond which it may not
-    saturation: float = 0.99
+    saturation: float = 0.99  # of `max_command`
     saturation_time: float = 1.0
     max_lag: int = 3  # states by which a command may be late
 
     @classmethod
     def of(cls, robot: Robot) -> "ArmingLimits":
-        top_speed = robot.motors.no_load_speed.value * robot.wheels.radius.value
+        top_speed = robot.motors.top_speed.value * robot.wheels.radius.value
         return cls(
             max_speed=_OVERSPEED * top_speed,
             lift_speed=min(_LIFT_SPEED_SHARE * top_speed, _MOST_LIFT_SPEED),
+            max_command=robot.motors.command.high,
         )
 
 

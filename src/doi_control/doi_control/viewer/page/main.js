@@ -45,6 +45,7 @@ const lambda = new LambdaControl(element("lambda-slider"), element("lambda-text"
 function takeSnapshot(snapshot) {
   if (snapshot.robot) {
     world.sizes = snapshot.robot;
+    element("command-name").textContent = snapshot.robot.command;
     camera.size = Math.max(snapshot.robot.height + snapshot.robot.radius, snapshot.robot.track);
   }
   for (const name of ["trail", "motion", "duties"]) {
@@ -97,7 +98,8 @@ function drawPlots() {
   const speeds = world.motion.map(([time, , speed]) => [time, speed]);
   plot(element("tilt-plot"), tilts, { least: 5 });
   plot(element("speed-plot"), speeds, { least: 0.2 });
-  plot(element("duty-plot"), world.duties, { least: 0.2, withTimes: true });
+  const least = 0.2 * (world.sizes?.limit ?? 1);
+  plot(element("duty-plot"), world.duties, { least, withTimes: true });
 }
 
 // To the robot
