@@ -1,14 +1,17 @@
-"""Converged solutions per core-second: our solver beside fatrop and Ipopt, from the same guesses.
+"""Converged solutions per core-second: our solver beside fatrop and Ipopt.
 
-The peers get compiled functions and their build time is not counted. Each runs with several
-settings, and its best counts. All three stop at the same end tolerance.
+All solve the same cases from the same guesses, to the same tolerance on the end state. The peers
+get compiled functions, and nobody's build time counts. A looser tolerance buys any solver speed
+with cost, so ours is held against the fastest peer that costs no more, and the fastest of all.
 """
 
 import argparse
 import os
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import casadi as ca
 import numpy as np
@@ -21,16 +24,26 @@ from doi_train.solver.decisions import TOLERANCE
 from doi_train.solver.guesses import guess
 
 CASES = Path(__file__).parents[1] / "examples" / "cases" / "mip-thesis.csv"
-SETTINGS = [{"mu_init": mu, "tol": tol} for mu in (1e-1, 1e-3) for tol in (1e-1, 1e-3)]
+# Other values of mu_init, from 1e-4 to 0.1, and tighter tolerances are slower.
+PEERS = [("fatrop", {"mu_init": 1e-3, "tol": tol}) for tol in (0.1, 0.2, 0.3, 1.0)]
+PEERS.append(("ipopt", {"mu_init": 1e-3, "tol": 0.1}))
+REPEATS = 5  # of our solver, whose one run is too short to time
+
+
+class Result(NamedTuple):
+    name: str
+    converged: int
+    cost: float  # over the best known
+    rate: float  # converged solutions a core-second
 
 
 def compiled(plant):
     """The step and the cost, with their first and second derivatives, as machine code."""
     x, u, p, _ = plant.symbols()
-    options = {"jit": True, "compiler": "shell", "jit_options": {"flags": ["-O2", "-march=native"]}}
+    options = {"jit": True, "compiler": "shell", "jit_options": {"flags": ["-O3", "-march=native"]}}
     z = ca.vertcat(x, u)
     step = ca.Function("step", [z, p], [plant.step(x, u, p)], options | {"cse": True})
-    return step, ca.Function("cost", [z], [plant.nominal_cost(x, u, 0)], options)
+    return step, ca.Function("cost", [z], [plant.stage_cost(x, u, 0, 0, u)], options)
 
 
 def peer(name, plant, step, stage_cost, settings):
@@ -41,7 +54,8 @@ def peer(name, plant, step, stage_cost, settings):
     gaps = ca.horzcat(z[:nx, 1:], end) - step.map(steps)(z, p)
     constraints = ca.vertcat(gaps[:, 0], z[:nx, 0], ca.vec(gaps[:, 1:]), end)
     cost = ca.sum2(stage_cost.map(steps)(z))
-    options = {"print_time": False, name: {"print_level": 0, "max_iter": 300, **settings}}
+    common = {"print_level": 0, "max_iter": 300, "constr_viol_tol": TOLERANCE}
+    options = {"print_time": False, name: common | settings}
     if name == "fatrop":
         options |= {"structure_detection": "auto", "equality": [True] * constraints.numel()}
     else:
@@ -55,7 +69,7 @@ def solve_with(solver, plant, cases, states, commands):
     nx = len(plant.states)
     bound = np.append(np.tile([np.inf] * nx + [1.0, 1.0], plant.steps), [np.inf] * nx)
     costs = []
-    for x, u, p in zip(states, commands, cases.parameters, strict=False):
+    for x, u, p in zip(states, commands, cases.parameters, strict=True):
         target = np.zeros(nx * (plant.steps + 2))
         target[nx : 2 * nx], target[-nx:] = x[0], x[-1] - goal_offsets(plant, x[-1])
         first = np.append(np.hstack([x[:-1], u]), x[-1])
@@ -65,51 +79,45 @@ def solve_with(solver, plant, cases, states, commands):
     return np.array(costs)
 
 
-def report(name, costs, best, seconds):
-    good = np.isfinite(costs)
-    ratio = costs[good].sum() / best[: len(costs)][good].sum() if good.any() else np.nan
-    rate = good.sum() / seconds
-    print(
-        f"{name:<48}{good.sum():>4}/{len(costs):<4} cost {ratio:.3f} {rate:8.2f} a core-second",
-        flush=True,
-    )
-    return rate
+def measure(name, solve, best_costs, repeats=1):
+    """`solve()` gives each case's cost, or NaN."""
+    started = time.process_time()
+    for _ in range(repeats):
+        costs = solve()
+    seconds, good = (time.process_time() - started) / repeats, np.isfinite(costs)
+    ratio = costs[good].sum() / best_costs[good].sum()
+    result = Result(name, good.sum(), ratio, good.sum() / seconds)
+    print("{:<40}{:>4} converged, cost {:.4f}, {:7.2f} a core-second".format(*result), flush=True)
+    return result
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--peer-cases", type=int, default=12)
-    count = parser.parse_args().peer_cases
+    parser.add_argument("--cases", type=int, default=48, help="the first so many of the 200")
     plant = load_plant("mip-thesis")
-    cases = read_cases(plant, CASES)
-    variants = np.zeros(len(cases), int)
-    states, commands = guess(
-        plant, cases, Policy.load("mip-thesis"), variants, np.random.default_rng(0)
-    )
+    cases = read_cases(plant, CASES)[: parser.parse_args().cases]
+    guide, variants = Policy.load("mip-thesis"), np.zeros(len(cases), int)
+    states, commands = guess(plant, cases, guide, variants, np.random.default_rng(0))
+    solver, constants = Solver(Problem(plant)), np.hstack([cases.parameters, cases.knobs])
 
-    solver, constants, ours = Solver(Problem(plant)), np.hstack([cases.parameters, cases.knobs]), {}
-    for n in (count, len(cases)):
-        started = time.process_time()
-        found = solver.solve(states[:n], commands[:n], constants[:n])
-        seconds = time.process_time() - started
-        ours[n] = report(
-            "ours", np.where(found.converged, found.costs, np.nan), cases.best_costs, seconds
-        )
+    def solve():
+        found = solver.solve(states, commands, constants)
+        return np.where(found.converged, found.costs, np.nan)
 
-    rates = []
+    ours, peers = measure("ours", solve, cases.best_costs, REPEATS), []
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)  # CasADi writes its C files here
         functions = compiled(plant)
-        for name in ("fatrop", "ipopt"):
-            for settings in SETTINGS:
-                rival = peer(name, plant, *functions, settings)
-                started = time.process_time()
-                costs = solve_with(rival, plant, cases, states[:count], commands[:count])
-                seconds = time.process_time() - started
-                rates.append(report(f"{name} {settings}", costs, cases.best_costs, seconds))
-        del functions, rival
-    for n, rate in ours.items():
-        print(f"ours on {n} cases ÷ the best peer: {rate / max(rates):.0f}")
+        for name, settings in PEERS:
+            rival = peer(name, plant, *functions, settings)
+            solve = partial(solve_with, rival, plant, cases, states, commands)
+            peers.append(measure(f"{name} {settings}", solve, cases.best_costs))
+        del functions, rival, solve
+    as_good = [result for result in peers if result.cost <= ours.cost]
+    for title, results in (("that costs no more", as_good), ("of all", peers)):
+        if results:
+            best = max(results, key=lambda result: result.rate)
+            print(f"ours ÷ the fastest peer {title}: {ours.rate / best.rate:.0f} ({best.name})")
 
 
 if __name__ == "__main__":
