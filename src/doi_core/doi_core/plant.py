@@ -131,12 +131,14 @@ class Plant:
     pose: the states that jump when a new goal is set.
     reach: the distance from the goal that `starts` cover, if the plant has such a thing.
     hardening: wider ranges (low, high) for some parameters, from which only training draws.
+    chances: for some parameters, how often they are drawn from their range and not nominal.
+        It suits faults that are large, but seldom come together.
     push: which parameters set its pushes, if `imperfections` has any.
     regulator(plant): a controller that needs no training. By default the LQR of `cost`.
     mujoco(plant, parameters, **options): its `Bodies` for the `MujocoSimulator`.
     misfits(trained, actual): a line for each way in which the parameters of a policy's training
         fall short of the plant's. By default each range must lie within the trained one.
-    presets: settings that suit it, as keywords for each method by name, such as `pilco`.
+    presets: settings that suit it, as keywords for each method by name, `train` or `pilco`.
     labels: what reports call its parameters, by name, and what `arrived` means in words.
     """
 
@@ -166,6 +168,7 @@ class Plant:
     reach: float | None = None
     imperfections: Imperfections | None = None
     hardening: Mapping[str, tuple[float, float]] = field(default_factory=dict, hash=False)
+    chances: Mapping[str, float] = field(default_factory=dict, hash=False)
     push: Push | None = None
     regulator: Callable[["Plant"], Controller] | None = None
     mujoco: Callable[..., Any] | None = None
@@ -298,7 +301,7 @@ class Plant:
         draws = [self.sample_starts(rng, count, validation) for validation in (False, True)]
         draws.append(self.latencies(self.sample_parameters(rng, count)))
         data = [self.dt, self.steps, self.states, self.commands, self.parameters, self.knobs]
-        data += [self.mirrors, self.end_at_goal, self.pose]
+        data += [self.mirrors, self.end_at_goal, self.pose, sorted(self.chances.items())]
         data += [field is None for field in (self.features, self.parking, self.imperfections)]
         data += [np.round(drawn, 9).tolist() for drawn in draws]
         text = repr(data) + "".join(graph.serialize() for graph in graphs)
@@ -323,7 +326,11 @@ class Plant:
         return ((validation and self.validation_starts) or self.starts)(rng, n)
 
     def sample_parameters(self, rng: np.random.Generator, n: int) -> np.ndarray:
-        return sample(self.parameters, rng, n)
+        drawn = sample(self.parameters, rng, n)
+        if not self.chances:
+            return drawn
+        chances = [self.chances.get(parameter.name, 1) for parameter in self.parameters]
+        return np.where(rng.random(drawn.shape) < chances, drawn, self.nominal_parameters(n))
 
     def nominal_parameters(self, n: int = 1) -> np.ndarray:
         return nominal(self.parameters, n)

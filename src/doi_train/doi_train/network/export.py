@@ -94,15 +94,19 @@ def export(network: Network, command_line: str = "", seed: int = 0) -> Policy:
     """
     shape, graph = network.architecture, Graph()
     plant = shape.plant
-    features = graph.expressions(shape.features, "state", "knobs", "parameters")
-    value = graph.node("Concat", *features, *(["memory"] if shape.memory_size else []), axis=1)
+    features = graph.expressions(shape.sensed, "state", "knobs", "parameters", "memory")
+    if shape.memory_read:
+        features.append(graph.columns("memory", 0, shape.memory_read))
+    value = graph.node("Concat", *features, axis=1)
     for k in range(0, len(network.weights), 2):
         value = graph.node("Tanh", value) if k else value
         value = graph.node(
             "Gemm", value, *map(graph.constant, network.weights[k : k + 2]), transB=1
         )
 
-    command, memory = shape.act(_Rows(graph, value), _Rows(graph, "memory"), _Rows)
+    command, memory = shape.act(
+        _Rows(graph, value), _Rows(graph, "memory"), _Rows(graph, "state"), _Rows
+    )
     graph.name(command.name, "command")
     if memory:
         graph.name(memory.name, "next_memory")

@@ -94,7 +94,7 @@ def closed_loop(shape: Architecture) -> Loop:
 
     world, (middle, half) = ca.vertcat(x, hidden), shape.command_scale
     measured = through_rounding(plant.sensors, signals=1)(world, p, sensing)
-    u, remembered = shape.act(outputs, memory)
+    u, remembered = shape.act(outputs, memory, measured)
     unit = (u - middle) / half
     failed = plant.of_state(plant.failed)(x)
     moved = through_rounding(plant.world, signals=2)(world, u, p, moving)
@@ -120,7 +120,7 @@ def closed_loop(shape: Architecture) -> Loop:
         given=given,
         constant=constant,
         outputs=outputs,
-        inputs=ca.vertcat(shape.features(measured, k, p), memory),
+        inputs=ca.vertcat(shape.sensed(measured, k, p, memory), memory[: shape.memory_read, 0]),
         next_carry=ca.vertcat(ca.if_else(failed, world, moved), remembered, measured, unit),
         loss=weight * loss,
         scales=scales,
@@ -144,8 +144,8 @@ def replay(shape: Architecture) -> Loop:
         given=given,
         constant=constant,
         outputs=outputs,
-        inputs=ca.vertcat(shape.features(measured, k, p), memory),
-        next_carry=shape.act(ca.vertcat(applied, outputs[nu:, 0]), memory)[1],
+        inputs=ca.vertcat(shape.sensed(measured, k, p, memory), memory[: shape.memory_read, 0]),
+        next_carry=shape.act(ca.vertcat(applied, outputs[nu:, 0]), memory, measured)[1],
         loss=weight * huber(ca.sumsqr(outputs[:nu] - label)),
         scales=np.ones(shape.memory_size),
         limit=ca.SX(_STEEPEST_REPLAY),

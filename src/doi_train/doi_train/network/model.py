@@ -31,6 +31,10 @@ class Architecture:
 
     with fixed rates from 1 down to 1/100, so that some cells differentiate and others average.
     The memory is h, then the last `history` commands. An oracle is `told` the parameters.
+
+    For each pair of states (rate, position) in `differences`, the network sees the position's
+    change over the last step in place of the measured rate. The memory then ends with those
+    positions and a 1 that says that they are there. The network does not read that part.
     """
 
     plant: Plant
@@ -38,6 +42,7 @@ class Architecture:
     cells: int = 0
     history: int = 0
     told: bool = False
+    differences: tuple[tuple[int, int], ...] = ()
 
     @classmethod
     def oracle(cls, plant: Plant) -> "Architecture":
@@ -56,8 +61,13 @@ class Architecture:
         return cls(plant, (96, 80, 64), cells=24, history=history)
 
     @property
-    def memory_size(self) -> int:
+    def memory_read(self) -> int:
+        """How much of the memory is among the network's inputs."""
         return self.cells + self.history * len(self.plant.commands)
+
+    @property
+    def memory_size(self) -> int:
+        return self.memory_read + (len(self.differences) + 1 if self.differences else 0)
 
     @property
     def rates(self) -> np.ndarray:
@@ -65,7 +75,7 @@ class Architecture:
 
     @property
     def sizes(self) -> tuple[int, ...]:
-        inputs = self.features.size1_out(0) + self.memory_size
+        inputs = self.features.size1_out(0) + self.memory_read
         return inputs, *self.hidden, len(self.plant.commands) + self.cells
 
     @cached_property
@@ -85,7 +95,19 @@ class Architecture:
             inputs += _centred(tuple(plant.parameters[i] for i in told), p[told])
         return function([x, k, p], [column(inputs)])
 
-    def act(self, outputs: Any, memory: Any, maths: Any = CASADI) -> tuple[Any, Any]:
+    @cached_property
+    def sensed(self) -> ca.Function:
+        """(measured x, k, p, memory) -> `features`, after the `differences` are taken."""
+        x, _, p, k = self.plant.symbols()
+        memory, states = ca.SX.sym("m", self.memory_size), ca.vertsplit(x)
+        for slot, (rate, position) in enumerate(self.differences, self.memory_read):
+            change, begun = x[position] - memory[slot], memory[-1]
+            if self.plant.states[position].angle:
+                change = ca.sin(change)  # a whole turn is no change
+            states[rate] = begun * change / self.plant.dt + (1 - begun) * x[rate]
+        return function([x, k, p, memory], [self.features(column(states), k, p)])
+
+    def act(self, outputs: Any, memory: Any, measured: Any, maths: Any = CASADI) -> tuple[Any, Any]:
         """The commands and the next memory, from the last layer.
 
         Training and the ONNX file both come from here, each with its own `maths`.
@@ -94,10 +116,13 @@ class Architecture:
         unit = maths.clip(outputs[:count], -1, 1)
         remembered = [unit] if self.history else []
         if self.history > 1:
-            remembered.append(memory[self.cells : self.memory_size - count])
+            remembered.append(memory[self.cells : self.memory_read - count])
         if self.cells:
             cells, targets = memory[: self.cells], outputs[count : count + self.cells]
             remembered.insert(0, cells + (maths.tanh(targets) - cells) * self.rates)
+        if self.differences:
+            remembered += [measured[position : position + 1] for _, position in self.differences]
+            remembered.append(unit[:1] * 0 + 1)
         middle, half = self.command_scale
         return unit * half + middle, maths.join(remembered)
 
@@ -106,6 +131,18 @@ class Architecture:
         """A command is middle + half * output."""
         low, high = self.plant.command_bounds
         return (low + high) / 2, (high - low) / 2
+
+
+def rates_of_positions(plant: Plant) -> tuple[tuple[int, int], ...]:
+    """The pairs of observed states in which the first is the second's derivative.
+
+    The `pose` is left out, since it jumps when a new goal is set.
+    """
+    x, u, p, _ = plant.symbols()
+    derivative = plant.derivative(x, u, p)
+    observed = [k for k, s in enumerate(plant.states) if s.observed and s.name not in plant.pose]
+    pairs = itertools.permutations(observed, 2)
+    return tuple((rate, of) for rate, of in pairs if ca.is_equal(derivative[of], x[rate]))
 
 
 def _centred(parameters: tuple[Parameter, ...], values: ca.SX) -> list[ca.SX]:
@@ -139,7 +176,7 @@ class Network:
         """Its commands and its use of the memory begin small."""
         weights = random_layers(architecture.sizes, rng)
         weights[-2][: len(architecture.plant.commands)] *= _FIRST_COMMANDS
-        weights[0][:, architecture.sizes[0] - architecture.memory_size :] *= _FIRST_MEMORY
+        weights[0][:, architecture.sizes[0] - architecture.memory_read :] *= _FIRST_MEMORY
         return cls(architecture, weights)
 
     def copy(self) -> "Network":

@@ -68,7 +68,9 @@ class Episodes:
         late[...] = lateness(plant.steps)[:, None, None]
         deviations = np.broadcast_to(disturbance, plant.steps)
         self._kicked = np.flatnonzero(deviations)
-        self._kick_sizes = np.outer(deviations[self._kicked], plant.state_scales)[..., None]
+        scales = plant.state_scales.astype(float)
+        scales[[position for _, position in shape.differences]] = 0  # it would pass for a rate
+        self._kick_sizes = np.outer(deviations[self._kicked], scales)[..., None]
 
         middle, half = shape.command_scale
         self._blank = np.zeros(loop.carry.numel())

@@ -17,7 +17,6 @@ from doi_train.progress import Progress, silent
 from doi_train.training.episodes import Episodes
 from doi_train.training.oracle import Labels, mostly_early
 
-DISTURBANCE = 0.003  # of each state's scale, at each step
 TRUNCATION = 50  # [steps] through which a gradient flows back
 UPDATES_AN_EPOCH = 20
 _BATCHES_DRIVEN = 2  # in each epoch
@@ -30,16 +29,18 @@ def imitate(
     oracle: Policy,
     rng: np.random.Generator,
     epochs: int,
+    disturbance: float,
     labels: Labels | None = None,
     progress: Progress = silent,
 ) -> Network:
     """A copy of `student` after `epochs` rounds of driving, labelling and training.
 
-    Some episodes start at the states of `labels`.
+    Each step is disturbed by `disturbance` times the states' scales. Some episodes start at the
+    states of `labels`.
     """
     student = student.copy()
     shape, midway = student.architecture, labels.states if labels else None
-    episodes = Episodes(student, _BATCHES_DRIVEN * batch_size(), rng, DISTURBANCE, midway)
+    episodes = Episodes(student, _BATCHES_DRIVEN * batch_size(), rng, disturbance, midway)
     training = Unroll(replay(shape), student.weights, min(TRUNCATION, shape.plant.steps))
     optimiser = Optimiser(student.weights, (_RATE, 0.0), epochs * UPDATES_AN_EPOCH)
     for _ in range(epochs):

@@ -17,7 +17,7 @@ from doi_core.policy import Policy
 from doi_train.evaluation.optimum import optimal_costs
 from doi_train.evaluation.runs import run_cases, summarise
 from doi_train.network.export import export
-from doi_train.network.model import Architecture, Network
+from doi_train.network.model import Architecture, Network, rates_of_positions
 from doi_train.network.unroll import batch_growth
 from doi_train.progress import Progress
 from doi_train.solver import Problem, solve
@@ -138,10 +138,18 @@ class Trainer:
 
     def student(self, oracle: Candidate) -> Candidate:
         """It imitates the oracle, and inherits its critic and its labels."""
-        network = self.random(Architecture.student(self.plant))
-        network = replace(network, critic=oracle.network.critic)
-        work = partial(imitate, network, export(oracle.network), labels=oracle.labels)
-        student = self.network_stage("doi", self.settings.epochs, work, network)
+        shape, disturbance = Architecture.student(self.plant), self.settings.disturbance
+        if self.settings.history is not None:
+            shape = replace(shape, history=self.settings.history)
+        if self.settings.differences:
+            shape = replace(shape, differences=rates_of_positions(self.plant))
+        network = replace(self.random(shape), critic=oracle.network.critic)
+        work = partial(
+            imitate, network, export(oracle.network), disturbance=disturbance, labels=oracle.labels
+        )
+        student = self.network_stage(
+            "doi", self.settings.epochs, work, network, disturbance, shape.differences
+        )
         return replace(student, labels=oracle.labels)
 
     def refined(self, start: Candidate) -> Candidate:

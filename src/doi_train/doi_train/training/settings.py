@@ -1,7 +1,7 @@
 """How much work each stage of training does."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -9,6 +9,7 @@ from doi_core.errors import InputError
 from doi_core.plant import Plant
 
 _MOST_UPDATES, _MOST_CASES, _MOST_STARTS, _MOST_ROUNDS = 10_000_000, 100_000, 256, 100
+_MOST_HISTORY = 100
 _WHOLE_NUMBERS = {  # the least and the most
     "fit_updates": (0, _MOST_UPDATES),
     "oracle_refinements": (0, _MOST_UPDATES),
@@ -34,6 +35,9 @@ class Settings:
     refine_rate: float = 5e-4  # the learning rate at which refinement begins
     extra_rounds: int = 4  # at most, while the oracle is far from the optimum and still gains
     attempts: int = 1  # has no effect: one student is trained
+    disturbance: float = 0.003  # of each state's scale, at each step of imitation
+    history: int | None = None  # commands that the student remembers; by default, for its delay
+    differences: bool = False  # the student takes rates from the changes of positions
 
     def __post_init__(self) -> None:
         for name, (least, most) in _WHOLE_NUMBERS.items():
@@ -43,6 +47,12 @@ class Settings:
             raise self._error("refine_rate", "a number above 0, such as 5e-4")
         if not (self.smoothness is None or _is_positive(self.smoothness)):
             raise self._error("smoothness", "None or a number above 0")
+        if not _is_positive(self.disturbance):
+            raise self._error("disturbance", "a number above 0, such as 0.003")
+        if not (self.history is None or _is_whole(self.history, 0, _MOST_HISTORY)):
+            raise self._error("history", f"None or a whole number from 0 to {_MOST_HISTORY}")
+        if not isinstance(self.differences, bool):
+            raise self._error("differences", "True or False")
         rounds = self.rounds if isinstance(self.rounds, tuple | list) else ()
         if not (1 <= len(rounds) <= _MOST_ROUNDS and all(map(_is_round, rounds))):
             raise self._error(
@@ -57,10 +67,14 @@ class Settings:
 
     @classmethod
     def of(cls, plant: Plant, quick: bool = False) -> "Settings":
-        """The defaults. Noise and delay take longer to learn."""
+        """The plant's presets for `train`, or the defaults. Noise and delay take longer."""
         if quick:
             return cls.quick()
-        return cls(refinements=10_000, refine_rate=1e-3) if plant.imperfections else cls()
+        presets, names = plant.presets.get("train", {}), [field.name for field in fields(cls)]
+        for name in presets.keys() - names:
+            raise InputError(f"presets['train'] names {name!r}. Use: {', '.join(names)}.")
+        defaults = cls(refinements=10_000, refine_rate=1e-3) if plant.imperfections else cls()
+        return replace(defaults, **presets)
 
     @classmethod
     def quick(cls) -> "Settings":
