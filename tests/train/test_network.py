@@ -11,7 +11,7 @@ from doi_core.plants import load_plant
 from doi_core.simulation.simulator import Simulator
 from doi_train.network.export import export
 from doi_train.network.loops import Prices, huber, replay
-from doi_train.network.model import Architecture, Network
+from doi_train.network.model import Architecture, Network, rates_of_positions
 from doi_train.network.unroll import Unroll
 from doi_train.training.episodes import Episodes
 
@@ -69,6 +69,20 @@ def test_the_onnx_file_repeats_the_training_loop_over_a_sequence():
         commands, memory = policy.step(measured, memory, episodes.knobs[:, 0])
         np.testing.assert_allclose(commands, expected, atol=1e-4)
         np.testing.assert_allclose(memory, expected_memory, atol=1e-4)
+
+
+def test_a_network_on_differences_sees_the_rates_that_the_positions_show():
+    plant, rng = load_plant("acrobot"), np.random.default_rng(0)
+    plain = Network.random(Architecture(plant, (16,), cells=3, history=2), rng)
+    shape = replace(plain.architecture, differences=rates_of_positions(plant))
+    policies = export(plain), export(replace(plain, architecture=shape))
+    state, memories = np.array([[0.3, -0.2, 2, -3]]), [p.initial_memory(1) for p in policies]
+    for step in range(4):
+        misread = state + np.array([2 * np.pi * step, 0, 50 * step, -9 * step])
+        expected, memories[0] = policies[0].step(state, memories[0])
+        commands, memories[1] = policies[1].step(misread, memories[1])
+        np.testing.assert_allclose(commands, expected, atol=1e-3)
+        state[:, :2] += plant.dt * state[:, 2:]
 
 
 def test_training_and_the_simulator_step_alike(thesis):

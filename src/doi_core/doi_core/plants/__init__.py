@@ -14,6 +14,8 @@ SHIPPED = {
     "mip-thesis": "mip_robot.plant:thesis_plant",
     "crane": "doi_core.plants.crane:crane",
     "double-pendulum": "doi_core.plants.double_pendulum:double_pendulum",
+    "acrobot": "doi_core.plants.realaigym:acrobot",
+    "pendubot": "doi_core.plants.realaigym:pendubot",
     "pilco-cart-pole": "doi_core.plants.pilco_benchmarks:cart_pole",
     "pilco-double-pendulum": "doi_core.plants.pilco_benchmarks:double_pendulum",
 }

@@ -17,8 +17,8 @@ def parser_for(command: str, description: str) -> argparse.ArgumentParser:
         "plant",
         nargs="?",
         default="mip",
-        help="mip (default), mip-thesis, crane, double-pendulum, pilco-cart-pole,"
-        " pilco-double-pendulum, a .yaml robot or a .py plant",
+        help="mip (default), mip-thesis, crane, double-pendulum, acrobot, pendubot,"
+        " pilco-cart-pole, pilco-double-pendulum, a .yaml robot or a .py plant",
     )
     parser.add_argument("--seed", type=whole(0, 2**31), default=0, help="default 0")
     parser.add_argument(
