@@ -62,7 +62,8 @@ class Visit:
             expect(self.tab.locator("#headline")).to_contain_text(word)
 
     def notices(self, text):
-        expect(self.tab.locator("#notices")).to_contain_text(text)
+        """Polls faster than `expect`, since after 4 s of a pause the page dials anew."""
+        wait_for(lambda: text in self.tab.locator("#notices").text_content())
 
     def steer(self, take, is_driving):
         """Call `take` and wait for the drive. A busy machine can stall the link, which rightly

@@ -65,7 +65,7 @@ def rig():
 @pytest.mark.parametrize(
     "fields",
     [GOAL, STICK, {"kind": "lambda", "value": -0.7}]
-    + [{"kind": button} for button in ("brake", "cut", "push", "reset")],
+    + [{"kind": button} for button in ("cut", "push", "reset")],
     ids=lambda fields: fields["kind"],
 )
 def test_an_order_is_dropped_if_it_is_old_or_claims_to_be_from_the_future(rig, fields):
@@ -73,6 +73,10 @@ def test_an_order_is_dropped_if_it_is_old_or_claims_to_be_from_the_future(rig, f
     assert rig.order(fields, id=2, age=-5) == []
     assert len(rig.page.refusals) == 2 and "too late" in rig.page.refusals[0]
     assert len(rig.order(fields, id=3, age=0.3)) == 1
+
+
+def test_a_brake_counts_however_late_it_comes(rig):
+    assert rig.order({"kind": "brake"}, age=17) == [("brake",)]
 
 
 def test_a_drive_is_refused_with_the_reason_but_a_halt_is_not(rig):

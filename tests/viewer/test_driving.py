@@ -2,7 +2,6 @@
 
 import signal
 import subprocess
-import time
 from contextlib import closing
 
 import psutil
@@ -83,10 +82,10 @@ def test_goals_lambda_and_the_buttons(system, browser):
         assert system.state().armed
 
 
-def test_a_paused_link_brakes_the_stick_and_its_old_orders_are_dropped(system, browser):
+def test_a_paused_link_brakes_the_stick_and_of_its_old_orders_only_brake_counts(system, browser):
     with closing(Relay(system.port)) as link, Visit(browser, link.port, touch=True) as phone:
         tab, fingers = phone.tab, phone.fingers
-        floor, cut = spot(tab, "#scene", 0.2, 0.3), spot(tab, "#cut")
+        floor, cut, brake = spot(tab, "#scene", 0.2, 0.3), spot(tab, "#cut"), spot(tab, "#brake")
         phone.shows("Balancing")
         forward = spot(tab, "#stick", 0.5, 0.1)
         phone.steer(lambda: fingers.down(forward), lambda: system.state().speed > 0.4)
@@ -101,14 +100,15 @@ def test_a_paused_link_brakes_the_stick_and_its_old_orders_are_dropped(system, b
         link.pause()
         fingers.tap(floor)
         fingers.tap(cut)
+        phone.seconds_until("No connection")
+        fingers.tap(brake)
         phone.notices("Power cut not confirmed")
-        tab.tap("#brake")
-        phone.notices("Brake not sent")
+        phone.notices("Brake not confirmed")
         link.resume()
         phone.notices("Power cut refused. It came too late")
         phone.notices("Goal refused. It came too late")
-        time.sleep(0.3)
-        assert system.state().armed and system.command().goal_count == goal_count
+        phone.shows("Holding")
+        assert system.state().armed and system.command().goal_count == goal_count + 1
 
 
 def test_it_lists_its_parameters_and_has_no_way_to_arm_or_to_command_the_motors(system):
@@ -150,9 +150,11 @@ def test_the_loop_goes_on_while_the_viewer_hangs(system):
 def test_the_end_of_mip_up_during_a_drive_shows(system, browser):
     """The last test, since it ends the system."""
     with Visit(browser, system.port, touch=False) as desktop:
-        desktop.shows("Balancing")
+        expect(desktop.tab.locator("#hint")).to_be_visible()  # so it takes goals
         desktop.tab.mouse.click(*spot(desktop.tab, "#scene", 0.5, 0.15))
         desktop.shows("Driving", "from the goal")
         system.process.terminate()
         desktop.shows("No connection", "Disconnected")
+        desktop.tab.keyboard.press("Space")
+        desktop.notices("The robot may still be driving")
         assert "from the goal" not in desktop.tab.locator("#headline").text_content()

@@ -144,6 +144,14 @@ def test_a_client_that_breaks_the_rules_is_sent_away(server, messages, code):
     assert closed.value.rcvd.code == code
 
 
+def test_the_last_order_of_a_page_outlives_it(server):
+    with open_socket(server) as client:
+        wait_for(lambda: server.pages)
+        client.send('{"kind": "brake", "id": 1, "seen": 0}')
+    wait_for(lambda: not server.pages)
+    assert [(page.closed, order.kind) for page, order in server.take_orders()] == [(True, "brake")]
+
+
 def test_the_number_of_pages_is_limited(server):
     wait_for(lambda: not server.pages)
     clients = [open_socket(server) for _ in range(MAX_PAGES)]

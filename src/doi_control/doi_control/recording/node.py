@@ -15,7 +15,7 @@ from doi_core.errors import InputError
 from doi_ros import topics
 from doi_ros.inbox import Inbox
 from doi_ros.parameters import declare
-from doi_ros.running import run_node
+from doi_ros.running import run_node, wall_timer
 
 TAKE_PERIOD = 0.05  # [s]
 FLUSH_PERIOD = 0.4  # [s]
@@ -54,8 +54,8 @@ class Recorder(Node):
         ]
         self._flushed = time.monotonic()
         self._search()
-        self.create_timer(SEARCH_PERIOD, self._search)
-        self.create_timer(TAKE_PERIOD, self._write)
+        wall_timer(self, SEARCH_PERIOD, self._search)
+        wall_timer(self, TAKE_PERIOD, self._write)
         self.get_logger().info(f"Recording into {self._bag.folder}")
 
     def destroy_node(self) -> None:

@@ -1,4 +1,8 @@
-"""Carries out the pages' orders, unless they are old or the robot cannot take them."""
+"""Carries out the pages' orders, unless they are old or the robot cannot take them.
+
+Only a brake is never too old. It is safe at any time, and the robot may still be driving. A late
+power cut would drop a robot that nobody is ready to catch.
+"""
 
 import math
 from collections.abc import Callable
@@ -54,8 +58,9 @@ class Dispatcher:
             return
         if isinstance(order, Stick) and self._ended_grips.get(page) == order.id:
             return
+        is_brake = isinstance(order, Button) and order.kind == "brake"
         try:
-            if not 0 <= now - order.seen <= MAX_ORDER_AGE:
+            if not (is_brake or 0 <= now - order.seen <= MAX_ORDER_AGE):
                 raise InputError("It came too late, and was dropped.")
             self._obey(page, order, now)
         except InputError as error:

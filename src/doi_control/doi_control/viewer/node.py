@@ -25,7 +25,7 @@ from doi_msgs.srv import Push
 from doi_ros import poses, topics
 from doi_ros.inbox import Inbox
 from doi_ros.parameters import declare
-from doi_ros.running import run_node
+from doi_ros.running import run_node, wall_timer
 from mip_robot.description.file import load_robot
 from mip_robot.state import Pose
 
@@ -115,7 +115,7 @@ class Viewer(Node):
         self._snapshots = Snapshots(situation, robot, self.get_namespace().strip("/"))
         access = Access.for_network() if network else Access()
         self._server = Server(access, port)
-        self.create_timer(TICK_PERIOD, self._tick)
+        wall_timer(self, TICK_PERIOD, self._tick)
         # Not through the logger, whose lines go to /rosout, log files and bags.
         sys.stdout.buffer.write(access.invitation(self._server.port).encode())
         sys.stdout.buffer.flush()
@@ -149,15 +149,13 @@ class Viewer(Node):
 
     def _tick(self) -> None:
         self._listen(time.monotonic())
-        pages = self._server.pages
-        for page in pages:
-            for order in page.take_orders():
-                self._dispatcher.carry_out(page, order, time.monotonic())
+        for page, order in self._server.take_orders():
+            self._dispatcher.carry_out(page, order, time.monotonic())
         now = time.monotonic()
         self._dispatcher.steer(now)
         self._velocities.leave_if_idle(now)
         self._calls = [call for call in self._calls if not _settle(call, now)]
-        for page in pages:
+        for page in self._server.pages:
             if page.wants_snapshot:
                 page.send_snapshot(self._snapshots.next_for(page, now, self._simulator_buttons()))
 

@@ -46,11 +46,11 @@ _FORBIDDEN = "Open the address that `mip up` printed. It can change with each st
 
 
 class Page:
-    """One open page, as the node's thread sees it."""
+    """One open page, as the node's thread sees it. It adds what it is told to `orders`."""
 
-    def __init__(self) -> None:
+    def __init__(self, orders: deque[tuple["Page", Order]]) -> None:
         self.closed = False
-        self._orders: deque[Order] = deque(maxlen=MAX_MESSAGE_RATE)
+        self._orders = orders
         self._looks: deque[Look] = deque(maxlen=MAX_SNAPSHOTS_UNDER_WAY)
         self._answers: deque[dict[str, Any]] = deque(maxlen=MAX_MESSAGE_RATE)
         self._snapshots: asyncio.Queue[str] = asyncio.Queue()
@@ -59,10 +59,6 @@ class Page:
     @property
     def wants_snapshot(self) -> bool:
         return bool(self._looks) and self._snapshots.qsize() < MAX_SNAPSHOTS_UNDER_WAY
-
-    def take_orders(self) -> Iterator[Order]:
-        while self._orders:
-            yield self._orders.popleft()
 
     def answer(self, order: Order, done: bool, text: str = "") -> None:
         """Say with the next snapshot what became of an order."""
@@ -102,7 +98,7 @@ class Page:
             if isinstance(message, Look):
                 self._looks.append(message)
             else:
-                self._orders.append(message)
+                self._orders.append((self, message))
 
     async def _write(self, connection: ServerConnection) -> None:
         with suppress(ConnectionClosed):
@@ -116,6 +112,7 @@ class Server:
     def __init__(self, access: Access, port: int) -> None:
         self.pages: tuple[Page, ...] = ()  # replaced whole, so that the node can walk through it
         self._access = access
+        self._orders: deque[tuple[Page, Order]] = deque(maxlen=MAX_PAGES * MAX_MESSAGE_RATE)
         self._files = {
             path.name: (_MEDIA_TYPES[path.suffix], path.read_bytes())
             for path in _FOLDER.iterdir()
@@ -127,6 +124,11 @@ class Server:
         serving = self._serve(listener)
         self._thread = threading.Thread(target=asyncio.run, args=[serving], daemon=True)
         self._thread.start()
+
+    def take_orders(self) -> Iterator[tuple[Page, Order]]:
+        """As they came, also from a page that has closed since: its last may be a brake."""
+        while self._orders:
+            yield self._orders.popleft()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -157,7 +159,7 @@ class Server:
             reason = f"{MAX_PAGES} pages are open already. Close one."
             await connection.close(CloseCode.TRY_AGAIN_LATER, reason)
             return
-        page = Page()
+        page = Page(self._orders)
         self.pages += (page,)
         try:
             await page.converse(connection)

@@ -30,9 +30,13 @@ export class Link {
     document.addEventListener("visibilitychange", () => this.#check());
   }
 
-  /** Send an order and return its id, or null if there is no link. Nothing is kept for later. */
+  /**
+   * Send an order and return its id, or null if there is no link. Nothing is kept for later.
+   * A brake is tried on a stalled link too, since it counts however late it comes.
+   */
   order(kind, fields = {}) {
-    if (!this.live || this.#socket?.readyState !== WebSocket.OPEN) return null;
+    const worthSending = this.live || kind === "brake";
+    if (!worthSending || this.#socket?.readyState !== WebSocket.OPEN) return null;
     const message = { kind, id: this.#nextId++, seen: this.#serverTime, ...fields };
     this.#socket.send(JSON.stringify(message));
     return message.id;

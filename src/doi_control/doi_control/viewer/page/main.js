@@ -135,6 +135,7 @@ const [brake, cut] = [element("brake"), element("cut")];
 let pointerOnCut = null;
 brake.onpointerdown = () => halt("brake");
 cut.onpointerdown = (event) => (pointerOnCut = event.button === 0 ? event.pointerId : null);
+cut.onpointercancel = () => (pointerOnCut = null); // A browser may give the next finger its id.
 cut.onmousedown = (event) => event.preventDefault(); // With the focus, Enter would cut again.
 addEventListener("pointerup", (event) => {
   if (event.pointerId !== pointerOnCut) return;

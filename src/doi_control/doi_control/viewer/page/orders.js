@@ -24,8 +24,9 @@ export class Orders {
   send(kind, fields) {
     const id = this.#link.order(kind, fields);
     if (id === null) return failed(kind, "not sent", "There is no connection.");
-    const giveUp = () => failed(kind, "not confirmed", "No answer came.");
-    this.#awaited.set(id, { kind, timer: setTimeout(giveUp, PATIENCE) });
+    const giveUp = () => failed(kind, "not confirmed", "No answer has come.");
+    const timer = setTimeout(giveUp, this.#link.live ? PATIENCE : 0);
+    this.#awaited.set(id, { kind, timer });
   }
 
   /** Take one of a snapshot's answers. A late one still counts. */
