@@ -29,7 +29,6 @@ def test_it_has_arrived_only_at_a_goal_of_this_episode():
 @pytest.mark.parametrize(
     ("kind", "status", "title"),
     [
-        (Event.DRIVE, Status.DRIVING, "Driving"),
         (Event.DRIVE, Status.ARRIVED, "Balancing"),
         (Event.HOLD, Status.CANCELLED, "Holding"),
         (Event.HOLD, Status.ARRIVED, "Holding"),
@@ -42,6 +41,23 @@ def test_other_tasks_show_no_goal_and_never_arrive(kind, status, title):
     situation.add_event(Event(kind=kind, sequence=2, goal_count=2), 0)
     report(situation, 0, status, goal_count=2, sequence=3)
     assert (situation.headline(0).title, situation.goal) == (title, None)
+
+
+def test_a_new_goal_does_not_make_the_headline_flicker():
+    situation = standing()
+    situation.add_event(Event(kind=Event.GOAL, goal_count=1), 0)
+    report(situation, 0, Status.DRIVING, goal_count=1)
+    situation.add_event(Event(kind=Event.GOAL, goal_count=2), 0)
+    assert situation.headline(0).title == "Driving"
+
+
+def test_it_drives_by_stick_only_until_that_is_let_go():
+    situation = standing()
+    situation.add_event(Event(kind=Event.DRIVE, goal_count=1), 0)
+    report(situation, 0, Status.DRIVING, goal_count=1)
+    for title in ("Driving", "Balancing"):  # The second is the way back to where it was let go.
+        situation.add_command(Command(goal_x=0.5), 0)
+        assert (situation.headline(0).title, situation.goal) == (title, None)
 
 
 @pytest.mark.parametrize(

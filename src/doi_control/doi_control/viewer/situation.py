@@ -1,6 +1,7 @@
 """What the robot is doing, in words, from the newest of its messages."""
 
 import math
+from collections import deque
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -47,7 +48,10 @@ class Situation:
         self.command: Any = None
         self._status: Any = None
         self._motors: Any = None
-        self._task: Any = None  # the Event that began what the controller is doing
+        # The Events that began the last two tasks. A status can still be that of the older.
+        self._tasks: deque[Any] = deque(maxlen=2)
+        self._goal: tuple[float, float, float] | None = None  # that of the newest command
+        self._goal_moves = False
         self._state_time = self._status_time = self._motors_time = -math.inf
 
     def is_foreign(self, message: Any, now: float) -> bool:
@@ -69,7 +73,7 @@ class Situation:
     def add_command(self, command: Any, now: float) -> None:
         goal = command.goal_x, command.goal_y, command.goal_yaw
         if _sane(command.left, command.right, command.lam, *goal):
-            self.command = command
+            self.command, self._goal, self._goal_moves = command, goal, goal != self._goal
             self.history.add_command(command)
 
     def add_status(self, status: Any, now: float) -> None:
@@ -80,7 +84,7 @@ class Situation:
 
     def add_event(self, event: Any, now: float) -> None:
         if event.kind in _TASK_EVENTS:
-            self._task = event
+            self._tasks.append(event)
         if event.kind in (Event.HOLD, Event.BLOCKED):
             self.interruptions += 1
         if event.kind == Event.REFUSED:
@@ -95,10 +99,9 @@ class Situation:
     @property
     def goal(self) -> tuple[float, float, float] | None:
         """The goal that somebody asked for. The place where the robot merely stands is none."""
-        given_up = self._status and self._status.status not in (Status.DRIVING, Status.ARRIVED)
-        if self._task_kind != Event.GOAL or given_up or self.command is None:
+        if self._task_kind != Event.GOAL:
             return None
-        return self.command.goal_x, self.command.goal_y, self.command.goal_yaw
+        return self._goal if self._status.status in (Status.DRIVING, Status.ARRIVED) else None
 
     def headline(self, now: float) -> Headline:
         """The gravest thing that is true."""
@@ -128,8 +131,8 @@ class Situation:
 
         The last two raise the controller's goal count, and have no event.
         """
-        task, status = self._task, self._status
-        return task.kind if task and status and task.goal_count == status.goal_count else None
+        kinds = {task.goal_count: task.kind for task in self._tasks}
+        return kinds.get(self._status.goal_count) if self._status else None
 
     def _progress(self) -> Headline:
         status, task = self._status.status, self._task_kind
@@ -145,7 +148,7 @@ class Situation:
             if status == Status.ARRIVED:
                 return Headline("good", "Arrived", reason)
             return Headline("moving", "Driving", reason)
-        if task == Event.DRIVE and status == Status.DRIVING:
+        if task == Event.DRIVE and self._goal_moves:  # It stays put once the velocities end.
             return Headline("moving", "Driving", "By stick, keys or `cmd_vel`.")
         return Headline("calm", "Balancing", "It has no goal, and keeps its place.")
 
