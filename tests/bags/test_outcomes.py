@@ -134,6 +134,17 @@ def test_driving_through_a_goal_is_no_arrival(tmp_path):
     assert endings(Script().go(1, 1.7).go(5, 1).evaluate(tmp_path))[0][0] == "replaced"
 
 
+def test_a_drive_is_no_goal_wherever_the_controller_plans_to_stop(tmp_path):
+    script = Script()
+    script.said.append(event(len(script.rows) - 1, "drive", 1, "driving by velocity"))
+    script.count = 1
+    for _ in range(50):
+        script.goal = script.state.x + 0.2
+        script.wait(0.01)
+    _, drive = script.wait(1).evaluate(tmp_path).goals
+    assert (drive["kind"], drive["number"], drive["outcome"]) == ("drive", None, "ended")
+
+
 def test_a_goal_outlasts_a_brief_gap(tmp_path):
     script = Script().go(1, 1).cut("silent", tilt=0)
     script.armed, script.episode = True, 2

@@ -64,7 +64,7 @@ def timeline(evaluation: Evaluation, folded: bool) -> Picture:
     run, rows = evaluation.run, evaluation.scored
     state, armed = columns(run.states[rows]), run.armed[rows]
     goal_x, goal_y, goal_yaw = np.where(armed, run.goals[rows].T, np.nan)
-    left, right = run.commands[rows].T
+    left, right = 100 * run.commands[rows].T / run.command_limit
     heading = wrap(goal_yaw) + wrap(state.yaw - goal_yaw)  # beside the goal's, not a turn away
     panels = {
         "distance to the goal [m]": {"": np.hypot(state.x - goal_x, state.y - goal_y)},
@@ -73,7 +73,7 @@ def timeline(evaluation: Evaluation, folded: bool) -> Picture:
         "heading [°]": {"robot": np.degrees(heading), "goal": np.degrees(wrap(goal_yaw))},
         "tilt [°]": {"": np.degrees(state.tilt)},
         "speed [m/s]": {"": state.speed},
-        "motor command": {"left": left, "right": right},
+        "command [% of limit]": {"left": left, "right": right},
     }
     if len(evaluation.lambdas) > 1:
         panels["λ"] = {"": run.lambdas[rows]}

@@ -60,8 +60,9 @@ def split(run: Run) -> list[Stretch]:
     previous = None
     for piece in _pieces(run):
         if previous and _moves_on(run, stretches[-1], previous, piece):
-            stretches[-1].kind = "drive" if piece.braking else "path"
-            stretches[-1].rest, stretches[-1].last = piece.first, piece.last
+            stretch = stretches[-1]
+            stretch.kind = "drive" if piece.braking or stretch.kind == "drive" else "path"
+            stretch.rest, stretch.last = piece.first, piece.last
         else:
             stretches.append(Stretch(piece.kind, piece.first, piece.first, piece.last))
         previous = piece
