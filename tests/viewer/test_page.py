@@ -111,20 +111,21 @@ def browser():
         yield browser
 
 
-@pytest.fixture
-def phone(browser, port, robot):
-    with Visit(browser, port, touch=True) as visit:
+def visit_at_rest(browser, port, touch):
+    with Visit(browser, port, touch) as visit:
         visit.shows("Balancing")
         expect(visit.tab.locator("#place")).to_have_text("0.00, 0.00")
         yield visit
+
+
+@pytest.fixture
+def phone(browser, port, robot):
+    yield from visit_at_rest(browser, port, touch=True)
 
 
 @pytest.fixture
 def desktop(browser, port, robot):
-    with Visit(browser, port, touch=False) as visit:
-        visit.shows("Balancing")
-        expect(visit.tab.locator("#place")).to_have_text("0.00, 0.00")
-        yield visit
+    yield from visit_at_rest(browser, port, touch=False)
 
 
 def painted(tab, colour):
@@ -197,7 +198,7 @@ def test_robot_and_halts_stay_in_view_at_every_size_and_place(phone, robot):
         robot.values = {"x": x, "yaw": 2.5 * math.pi}
         expect(tab.locator("#place")).to_contain_text(f"{abs(x):.2f}")
         expect(tab.locator("#heading")).to_have_text("90°")
-        for control in ("#brake", "#cut", "#stick", "#lambda-slider", "#duty-plot"):
+        for control in ("#brake", "#cut", "#stick", "#lambda-slider", "#command-plot"):
             expect(tab.locator(control)).to_be_in_viewport(ratio=1)
         assert math.dist(spot(tab, "#brake"), spot(tab, "#cut")) > 180
         assert math.dist(np.median(painted(tab, "blue"), axis=0), spot(tab, "#scene")) < 130

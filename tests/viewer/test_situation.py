@@ -100,7 +100,7 @@ def test_memory_is_bounded_and_the_wheels_roll():
         situation.add_event(Event(kind=Event.REFUSED, text="x" * 10_000), 0)
     past = situation.history
     assert len(past.trail.rows) == history.TRAIL_POINTS
-    assert len(past.motion.rows) == len(past.duties.rows) == history.MAX_SAMPLES
+    assert len(past.motion.rows) == len(past.commands.rows) == history.MAX_SAMPLES
     assert len(json.dumps(situation.notices.since(0))) < 25 * MAX_TEXT
     assert past.wheel_angles == pytest.approx([180, 220])  # (1 ∓ 0.1) m/s for 20 s
 

@@ -22,11 +22,6 @@ JSON_KEYS = ("name", "warnings", "total", "goals", "lambdas", "events")
 MAX_ROWS = 40
 
 
-def main(argv: Sequence[str]) -> int:
-    _run(_parser().parse_args(argv))
-    return 0
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="mip evaluate",
@@ -56,7 +51,9 @@ def _not_negative(text: str) -> float:
     raise argparse.ArgumentTypeError(f"expected a number of 0 or more, such as 0.5, not {text!r}")
 
 
-def _run(arguments: argparse.Namespace) -> None:
+def main(argv: Sequence[str]) -> int:
+    arguments = _parser().parse_args(argv)
+
     # Imported here to keep --help quick.
     from rich.console import Console
     from rich.text import Text
@@ -87,6 +84,7 @@ def _run(arguments: argparse.Namespace) -> None:
         folder = folder or Path(f"{stem}-report")
     if folder:
         _write_files(folder, evaluations, scoring)
+    return 0
 
 
 def _names(paths: Sequence[Path]) -> list[str]:

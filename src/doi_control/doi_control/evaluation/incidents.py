@@ -25,7 +25,9 @@ def find_incidents(run: Run) -> list[Event]:
     pushes = [event for event in run.events if event.kind == "pushed"]
     # A robot that stays up without power is in someone's hand, where its wheels speed up freely.
     explained = sorted(pushes + [cut for cut in cuts if cut.kind == "disarmed"])
-    pushes += [jump for jump in find_jumps(run) if not _around(explained, jump.row, SAME_PUSH)]
+    for jump in find_jumps(run):
+        if not between(explained, jump.row - SAME_PUSH, jump.row + SAME_PUSH):
+            pushes.append(jump)
     pushes.sort()
     for index, cut in enumerate(cuts):
         if between(pushes, cut.row - round(_PUSH_TO_FALL / DT), cut.row):
@@ -38,10 +40,6 @@ def between(events: Sequence[Event], first: int, last: int) -> Sequence[Event]:
     """Those of the ordered `events` that are in these rows."""
     start, stop = (bisect_left(events, row, key=attrgetter("row")) for row in (first, last + 1))
     return events[start:stop]
-
-
-def _around(events: Sequence[Event], row: int, reach: int) -> Sequence[Event]:
-    return between(events, row - reach, row + reach)
 
 
 def _power_cuts(run: Run) -> list[Event]:

@@ -1,7 +1,6 @@
 """How a stretch ended and why, and when the robot got to its goal."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -24,18 +23,12 @@ OUTCOMES = {
 _ORDERS = {"goal": "a new goal", "path": "a path or a moving goal", "drive": "velocities"}
 
 
-class ArrivalTimes(NamedTuple):
-    """Times from the stretch's start [s], or None."""
-
-    first: float | None
-    settled: float | None
-
-
 def find_arrival(
     run: Run, stretch: Stretch, at_goal: np.ndarray, incidents: Sequence[Event]
-) -> ArrivalTimes:
-    """`at_goal` says for each row of the run whether the robot is within the tolerances.
+) -> tuple[float | None, float | None]:
+    """The times from the stretch's start [s] to its first arrival, and until it settled.
 
+    `at_goal` says for each row of the run whether the robot is within the tolerances.
     It has settled with the first stay there that lasts for `SETTLED`, or until the stretch's end
     or a push. So what happens to it minutes later does not change how long it took.
     """
@@ -50,8 +43,8 @@ def find_arrival(
         first = time if first is None else first
         pushed = any(event.kind == "pushed" for event in between(incidents, enter, leave))
         if stay >= SETTLED or leave > stretch.last or pushed:
-            return ArrivalTimes(first, time)
-    return ArrivalTimes(first, None)
+            return first, time
+    return first, None
 
 
 def find_outcome(

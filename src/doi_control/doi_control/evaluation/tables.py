@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from doi_control.evaluation.outcomes import DWELL, OUTCOMES
 from doi_control.evaluation.scores import Evaluation, Row, Scoring
@@ -165,14 +166,7 @@ def details(evaluation: Evaluation, max_rows: int) -> list[Table]:
     ]
 
 
-def _table(
-    title: str,
-    columns: Columns,
-    rows: list[Row],
-    max_rows: int,
-    terms: Mapping[str, str] | None = None,
-    folded: bool = False,
-) -> Table:
+def _table(title: str, columns: Columns, rows: list[Row], max_rows: int, **section: Any) -> Table:
     cells = [[cell(row) for cell in columns.values()] for row in rows[:max_rows]]
     note = f"and {len(rows) - max_rows} more, which --json gives" if len(rows) > max_rows else ""
-    return Table(title, list(columns), cells, note, terms=terms or {}, folded=folded)
+    return Table(title, list(columns), cells, note, **section)

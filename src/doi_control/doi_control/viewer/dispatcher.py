@@ -34,7 +34,7 @@ class RobotLink(Protocol):
     def press(self, button: str, reply: Reply) -> None: ...
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Grip:
     """A stick that is being held."""
 
@@ -120,7 +120,7 @@ class Dispatcher:
         if grip and grip.page is not page:
             raise InputError("Another page is driving.")
         if grip and grip.order.id == order.id:
-            self._grip = _Grip(page, order, grip.interruptions)
+            grip.order = order
         else:
             self._check_can_drive(now)
             self._grip = _Grip(page, order, self._situation.interruptions)

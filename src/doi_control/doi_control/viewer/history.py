@@ -31,12 +31,12 @@ class Feed:
 
 
 class History:
-    """The last seconds of motion and duties, the trail and the wheels' angles."""
+    """The last seconds of motion and commands, the trail and the wheels' angles."""
 
     def __init__(self, wheel_radius: float, track: float) -> None:
         self._radius, self._track = wheel_radius, track
         self.motion = Feed(MAX_SAMPLES)  # time, tilt, speed
-        self.duties = Feed(MAX_SAMPLES)  # time, left, right
+        self.commands = Feed(MAX_SAMPLES)  # time, left, right
         self.trail = Feed(TRAIL_POINTS)  # x, y
         self.wheel_angles = [0.0, 0.0]  # left, right [rad], about the axle, against the floor
 
@@ -52,7 +52,7 @@ class History:
 
     def add_command(self, command: Any) -> None:
         """Take a doi_msgs/Command."""
-        _add_sample(self.duties, command.header, command.left, command.right)
+        _add_sample(self.commands, command.header, command.left, command.right)
 
 
 def _add_sample(feed: Feed, header: Any, *values: float) -> float:

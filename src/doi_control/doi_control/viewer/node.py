@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from dataclasses import dataclass
+from collections import deque
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
@@ -38,14 +38,6 @@ NICENESS = 5
 
 # Best effort, so that the control loop never sends anything twice for the viewer's sake.
 _WATCHING = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)
-
-
-@dataclass(frozen=True)
-class _Call:
-    client: Any
-    future: Any
-    reply: Reply
-    deadline: float
 
 
 class _Velocities:
@@ -109,7 +101,7 @@ class Viewer(Node):
             "push": (self.create_client(Push, topics.PUSH), Push.Request(speed=PUSH_SPEED)),
             "reset": (self.create_client(Trigger, topics.RESET), Trigger.Request()),
         }
-        self._calls: list[_Call] = []
+        self._calls: deque[tuple[float, Any, Any]] = deque()  # deadline, client and future
 
         self._dispatcher = Dispatcher(self, situation)
         self._snapshots = Snapshots(situation, robot, self.get_namespace().strip("/"))
@@ -144,8 +136,15 @@ class Viewer(Node):
     def _call(self, client: Any, request: Any, reply: Reply) -> None:
         if not client.service_is_ready():
             raise InputError(f"Nothing serves {client.srv_name}.")
-        deadline = time.monotonic() + CALL_PATIENCE
-        self._calls.append(_Call(client, client.call_async(request), reply, deadline))
+        future = client.call_async(request)
+        future.add_done_callback(lambda done: reply(*_verdict(done.result())))
+        self._calls.append((time.monotonic() + CALL_PATIENCE, client, future))
+
+    def _forget_old_calls(self, now: float) -> None:
+        """The page has long said of an unanswered one that it is not confirmed."""
+        while self._calls and self._calls[0][0] < now:
+            _, client, future = self._calls.popleft()
+            client.remove_pending_request(future)
 
     def _tick(self) -> None:
         self._listen(time.monotonic())
@@ -154,7 +153,7 @@ class Viewer(Node):
         now = time.monotonic()
         self._dispatcher.steer(now)
         self._velocities.leave_if_idle(now)
-        self._calls = [call for call in self._calls if not _settle(call, now)]
+        self._forget_old_calls(now)
         for page in self._server.pages:
             if page.wants_snapshot:
                 page.send_snapshot(self._snapshots.next_for(page, now, self._simulator_buttons()))
@@ -169,19 +168,12 @@ class Viewer(Node):
         return [name for name in ("push", "reset") if self._buttons[name][0].service_is_ready()]
 
 
-def _settle(call: _Call, now: float) -> bool:
-    """Pass a service's answer on, or give up on it. Returns False while it is still awaited."""
-    if not call.future.done():
-        if now > call.deadline:
-            call.client.remove_pending_request(call.future)  # The page has said so by now.
-        return now > call.deadline
-    response = call.future.result()
+def _verdict(response: Any) -> tuple[bool, str]:
+    """Whether a service did as it was asked, and what is worth telling of its answer."""
     if isinstance(response, SetParameters.Response):
-        call.reply(response.results[0].successful, sentence(response.results[0].reason))
-    else:
-        worth_telling = isinstance(response, Push.Response) or not response.success
-        call.reply(response.success, sentence(response.message) if worth_telling else "")
-    return True
+        return response.results[0].successful, sentence(response.results[0].reason)
+    worth_telling = isinstance(response, Push.Response) or not response.success
+    return response.success, sentence(response.message) if worth_telling else ""
 
 
 def main() -> int:

@@ -17,7 +17,7 @@ class Snapshots:
         history = situation.history
         self._feeds = {
             "motion": history.motion,
-            "duties": history.duties,
+            "commands": history.commands,
             "trail": history.trail,
             "notices": situation.notices,
         }

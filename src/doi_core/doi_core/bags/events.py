@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from doi_core.bags.matching import IDENTITY, find_states, stamps
-from doi_core.bags.messages import DIAGNOSTICS, EVENT, LOG, MOTORS, STATUS, Message
+from doi_core.bags.matching import find_states, stamps
+from doi_core.bags.messages import DIAGNOSTICS, EVENT, IDENTITY, LOG, MOTORS, STATUS, Message
 from doi_core.bags.robot_messages import RobotMessages
 
 _DISARMED = "disarmed: "  # begins the motor owner's log line and diagnostic message
@@ -52,8 +52,8 @@ def _at_their_states(
 ) -> Iterator[tuple[int, tuple]]:
     """The state's row and the remaining fields, for the messages that name one of `states`."""
     if rows := recorded.rows(message):
-        count = len(IDENTITY)
-        identities = np.array([row[:count] for row in rows], [(name, float) for name in IDENTITY])
+        layout = [(name, float) for name in ("log_time", *IDENTITY)]
+        identities = np.array([row[: len(layout)] for row in rows], layout)
         found = find_states(states, identities)
         for index in np.flatnonzero(identities["sequence"] == 0):  # The virtual Teensy knows none.
             latest = _row_at(states, identities["log_time"][index])
@@ -61,7 +61,7 @@ def _at_their_states(
                 found[index] = latest
         for state, row in zip(found.tolist(), rows, strict=True):
             if state >= 0:
-                yield state, row[count:]
+                yield state, row[len(layout) :]
 
 
 def _row_at(states: np.ndarray, log_time: float) -> int:

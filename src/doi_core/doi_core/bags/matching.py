@@ -7,8 +7,6 @@ import numpy as np
 
 from doi_core.errors import InputError
 
-IDENTITY = ("log_time", "header.stamp.sec", "header.stamp.nanosec", "sequence")
-
 _SECOND = 10**9  # [ns]
 _MAX_RESTARTS = 2  # in a second. With more, two sources take turns.
 

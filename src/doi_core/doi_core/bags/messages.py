@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 STATE_NAMES = ("x", "y", "yaw", "tilt", "tilt_rate", "speed", "yaw_rate")
 GOAL_NAMES = ("goal_x", "goal_y", "goal_yaw")
-_IDENTITY = ("header.stamp.sec", "header.stamp.nanosec", "sequence")  # of a state
+IDENTITY = ("header.stamp.sec", "header.stamp.nanosec", "sequence")  # of a state
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,13 @@ _HEAD = "std_msgs/Header header\nuint64 sequence\n"
 STATE = Message(
     "/mip/state",
     "doi_msgs/msg/State",
-    fields=(*_IDENTITY, "episode", "armed", *STATE_NAMES),
+    fields=(*IDENTITY, "episode", "armed", *STATE_NAMES),
     definition=f"{_HEAD}uint32 episode\nbool armed\n{_doubles(*STATE_NAMES)}",
 )
 COMMAND = Message(
     "/mip/command",
     "doi_msgs/msg/Command",
-    fields=(*_IDENTITY, "left", "right", *GOAL_NAMES, "goal_count", "lam"),
+    fields=(*IDENTITY, "left", "right", *GOAL_NAMES, "goal_count", "lam"),
     definition=f"{_HEAD}uint64 sender\n{_doubles('left', 'right', *GOAL_NAMES)}"
     "uint32 goal_count\nfloat64 lam\n",
 )
@@ -41,13 +41,13 @@ COMMAND = Message(
 EVENT = Message(
     "/mip/events",
     "doi_msgs/msg/Event",
-    fields=(*_IDENTITY, "kind", "goal_count", "text"),
+    fields=(*IDENTITY, "kind", "goal_count", "text"),
     definition=f"{_HEAD}string kind\nuint32 goal_count\nstring text\n",
 )
 MOTORS = Message(
     "/mip/motors",
     "doi_msgs/msg/Motors",
-    fields=(*_IDENTITY, "armed", "reason", "limit"),
+    fields=(*IDENTITY, "armed", "reason", "limit"),
     definition=f"{_HEAD}bool armed\nbool battery_low\nstring cause\nstring reason\nstring advice\n"
     "float64 limit\n",
 )

@@ -1,6 +1,7 @@
 """Plots in which each controller keeps its own colour."""
 
 import math
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,7 +19,7 @@ _LONGEST_NAME = 24
 
 def literal(text: str) -> str:
     """Text that matplotlib shows as it is, and that a legend does not take for hidden."""
-    return text.replace("$", r"\$").replace("_", "\N{ZERO WIDTH SPACE}_", text.startswith("_"))
+    return re.sub("^_", "\N{ZERO WIDTH SPACE}_", text.replace("$", r"\$"))
 
 
 def style(index: int, name: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The report of a comparison: what differs, then the figures behind it."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,11 @@ from doi_train.evaluation.runs import arrived
 from doi_train.evaluation.words import at_the_goal
 
 _ORACLE_STAGES = "fit-", "tune-"
+_EXCESS_TERMS = {
+    "excess": "One case's cost less its optimum. 95% of cases stay below the 95% excess.",
+    "worst": "The largest of any one case. It tends to grow with the number of cases.",
+}
+_VIOLATION = "How far a run passes a constraint, as a share of the goal's distance to it."
 
 
 def sections(contest: Contest, results: list[Result]) -> list[Section]:
@@ -48,70 +54,71 @@ def sections(contest: Contest, results: list[Result]) -> list[Section]:
     ]
 
 
+def _table(title: str, rows: list[dict[str, str]], note: str = "", **section: Any) -> Table:
+    """Each row has its cells by heading. The last has them all."""
+    cells = [[row.get(heading, "") for heading in rows[-1]] for row in rows]
+    return Table(title, list(rows[-1]), cells, note, **section)
+
+
 def _costs(contest: Contest, results: list[Result]) -> Table:
     """Thesis table 4.6, and the upper half of 5.3."""
     known = np.isfinite(contest.best)
-    header = ["", "mean cost"]
-    rows = [[result.entrant.name, f"{mean_interval(result.runs.costs):.1f}"] for result in results]
+    rows = [
+        {"": r.entrant.name, "mean cost": f"{mean_interval(r.runs.costs):.1f}"} for r in results
+    ]
     terms = {"brackets": "A 95% confidence interval over the cases. It omits the luck of training."}
     if known.any():
-        header += ["over the optimum", "95% excess", "worst excess"]
         for row, result in zip(rows, results, strict=True):
             excess = (result.runs.costs - contest.best)[known]
-            row.append(f"{contest.over_optimum(result.runs.costs):.1%}")
-            row += [number(value, ".1f") for value in (np.quantile(excess, 0.95), excess.max())]
-        rows.insert(0, ["Optimum", f"{mean_interval(contest.best[known]):.1f}", "", "", ""])
-        terms["excess"] = (
-            "One case's cost less its optimum. 95% of cases stay below the 95% excess."
-        )
-        terms["worst"] = "The largest of any one case. It tends to grow with the number of cases."
+            row["over the optimum"] = f"{contest.over_optimum(result.runs.costs):.1%}"
+            row["95% excess"] = number(np.quantile(excess, 0.95), ".1f")
+            row["worst excess"] = number(excess.max(), ".1f")
+        rows.insert(0, {"": "Optimum", "mean cost": f"{mean_interval(contest.best[known]):.1f}"})
+        terms |= _EXCESS_TERMS
     terms |= {r.entrant.name: r.entrant.meaning for r in results if r.entrant.meaning}
     hidden = [state.name for state in contest.plant.states if not state.observed]
     note = f"An oracle, LQR and MPC also read {', '.join(hidden)}, which a policy cannot."
-    return Table("Cost", header, rows, note if hidden else "", terms=terms)
+    return _table("Cost", rows, note if hidden else "", terms=terms)
 
 
 def _ends(contest: Contest, results: list[Result]) -> Table:
     """The lower half of thesis table 5.3."""
     plant, rows = contest.plant, []
+    terms = {"end error": "The sum of the squared states at a run's end, with 1 − cos for angles."}
     for result in results:
         runs, errors = result.runs, end_errors(plant, result.runs.ends)
-        counts = f"{share_interval(arrived(plant, runs)):.1%}", str(runs.failed.sum())
-        ends = number(errors.mean(), ".3g"), number(errors.max(), ".3g")
-        rows.append([result.entrant.name, *counts, *ends])
-    header = ["", "at the goal", "failed", "mean end error", "worst end error"]
-    terms = {"end error": "The sum of the squared states at a run's end, with 1 − cos for angles."}
-    if len(plant.margins):
-        header.append("worst violation")
-        terms["violation"] = (
-            "How far a run passes a constraint, as a share of the goal's distance to it."
-        )
-        for row, result in zip(rows, results, strict=True):
-            row.append(number(result.runs.violations.max(), ".0%"))
-    return Table("In the end", header, rows, terms=terms)
+        row = {
+            "": result.entrant.name,
+            "at the goal": f"{share_interval(arrived(plant, runs)):.1%}",
+            "failed": str(runs.failed.sum()),
+            "mean end error": number(errors.mean(), ".3g"),
+            "worst end error": number(errors.max(), ".3g"),
+        }
+        if len(plant.margins):
+            row["worst violation"] = number(runs.violations.max(), ".0%")
+            terms["violation"] = _VIOLATION
+        rows.append(row)
+    return _table("In the end", rows, terms=terms)
 
 
 def _times(results: list[Result]) -> Table:
-    rows = []
-    for result in results:
-        entrant, controller = result.entrant, result.entrant.controller
-        weights = f"{controller.info.weights:,}" if isinstance(controller, Policy) else ""
-        totals = entrant.processor_seconds, sum(record.seconds for record in entrant.records)
-        training = [f"{total:,.0f} s" if entrant.records else "" for total in totals]
-        steps = 1e3 * np.median(result.step_seconds), 1e3 * result.step_seconds.max()
-        rows.append([entrant.name, weights, *training, *(f"{ms:.3f} ms" for ms in steps)])
-    header = [
-        "",
-        "weights",
-        "training, processor",
-        "training, clock",
-        "median step",
-        "longest step",
-    ]
     note = (
         "Training includes the oracle's, where one is needed. A step is one command for one plant."
     )
-    return Table("Time", header, rows, note)
+    return _table("Time", [_time_row(result) for result in results], note)
+
+
+def _time_row(result: Result) -> dict[str, str]:
+    entrant, controller = result.entrant, result.entrant.controller
+    clock_seconds = sum(record.seconds for record in entrant.records)
+    return {
+        "": entrant.name,
+        "weights": f"{controller.info.weights:,}" if isinstance(controller, Policy) else "",
+        "training, processor": f"{entrant.processor_seconds:,.0f} s" if entrant.records else "",
+        "training, clock": f"{clock_seconds:,.0f} s" if entrant.records else "",
+        "median step": f"{1e3 * np.median(result.step_seconds):.3f} ms",
+        "longest step": f"{1e3 * result.step_seconds.max():.3f} ms",
+    }
 
 
 def _learning(contest: Contest, results: list[Result]) -> list[Section]:

@@ -7,7 +7,7 @@ import { LambdaControl } from "./lambda.js";
 import { Link } from "./link.js";
 import { notify } from "./notices.js";
 import { Orders } from "./orders.js";
-import { showHeadline, showReadings, showSimulatorButtons } from "./panel.js";
+import { element, showHeadline, showReadings, showSimulatorButtons } from "./panel.js";
 import { plot } from "./plots.js";
 import { drawScene } from "./scene.js";
 import { Stick } from "./stick.js";
@@ -23,10 +23,8 @@ const NO_CONNECTION = {
 };
 const PAUSED = { tone: "calm", title: "View paused", reason: "It was hidden.", advice: "" };
 
-const element = (id) => document.getElementById(id);
-
 // What the snapshots have told so far
-const world = { sizes: null, pose: null, goal: null, trail: [], motion: [], duties: [] };
+const world = { sizes: null, pose: null, goal: null, trail: [], motion: [], commands: [] };
 let drawingDue = false;
 let drawn = -Infinity; // [ms] when the robot was last drawn,
 let panelShown = -Infinity; // and the numbers and plots
@@ -48,7 +46,7 @@ function takeSnapshot(snapshot) {
     element("command-name").textContent = snapshot.robot.command;
     camera.size = Math.max(snapshot.robot.height + snapshot.robot.radius, snapshot.robot.track);
   }
-  for (const name of ["trail", "motion", "duties"]) {
+  for (const name of ["trail", "motion", "commands"]) {
     const rows = world[name];
     rows.push(...snapshot[name].add);
     rows.splice(0, rows.length - snapshot[name].keep);
@@ -99,7 +97,7 @@ function drawPlots() {
   plot(element("tilt-plot"), tilts, { least: 5 });
   plot(element("speed-plot"), speeds, { least: 0.2 });
   const least = 0.2 * (world.sizes?.limit ?? 1);
-  plot(element("duty-plot"), world.duties, { least, withTimes: true });
+  plot(element("command-plot"), world.commands, { least, withTimes: true });
 }
 
 // To the robot

@@ -2,7 +2,7 @@
 
 import { degrees, signed } from "./format.js";
 
-const element = (id) => document.getElementById(id);
+export const element = (id) => document.getElementById(id);
 
 function setText(id, text) {
   if (element(id).textContent !== text) element(id).textContent = text;
