@@ -169,6 +169,9 @@ def test_the_map_numbers_goals_and_a_reason_stays_text(tmp_path):
         "2": (0, 0),
     }
     assert {"push", "fall"} < {text.get_text() for text in figure.legends[0].get_texts()}
+    axes = (figure.axes[0] for figure in plots.timeline(result, folded=False).figures)
+    robot_lines = [line for one in axes for line in one.lines if line.get_label() == "robot"]
+    assert [np.isfinite(line.get_ydata()).all() for line in robot_lines] == [True] * 3  # when off
     assert cli.main(["evaluate", str(tmp_path / "bag"), "--out", str(tmp_path)]) == 0
     assert ",'=<b>1," in (tmp_path / "goals.csv").read_text()
     assert "=&lt;b&gt;1" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -65,7 +65,8 @@ def timeline(evaluation: Evaluation, folded: bool) -> Picture:
     state, armed = columns(run.states[rows]), run.armed[rows]
     goal_x, goal_y, goal_yaw = np.where(armed, run.goals[rows].T, np.nan)
     left, right = 100 * run.commands[rows].T / run.command_limit
-    heading = wrap(goal_yaw) + wrap(state.yaw - goal_yaw)  # beside the goal's, not a turn away
+    middle = wrap(np.nan_to_num(goal_yaw))
+    heading = middle + wrap(state.yaw - middle)  # beside the goal's, not a turn away
     panels = {
         "distance to the goal [m]": {"": np.hypot(state.x - goal_x, state.y - goal_y)},
         "x [m]": {"robot": state.x, "goal": goal_x},
