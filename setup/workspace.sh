@@ -72,17 +72,22 @@ install_venv() {
   else
     need cmake cmake
     need make build-essential
+    python3 -c 'import numpy, rclpy' 2>/dev/null ||
+      fail "$(command -v python3) cannot import rclpy and numpy of ROS 2 $ros." \
+        "Leave conda, pyenv or any virtual environment, and source ROS's setup.bash again"
     python3 -m venv --clear --system-site-packages "$venv"
   fi
 }
 
 install_robot() {
   if [[ $ros != wheels ]]; then
-    # ROS's messages are compiled against its own numpy, so keep that major version.
+    # ROS's messages are compiled against the system's numpy. They work with any later one of the
+    # same major version, such as 1.26 for Humble's 1.21. -s overlooks one of `pip install --user`.
     local major
-    major=$(python3 -c 'import numpy; print(numpy.__version__.split(".")[0])')
+    major=$(python3 -s -c 'import numpy; print(numpy.__version__.split(".")[0])')
     echo "numpy==$major.*" >"$workspace/constraints.txt"
     with_pip -c "$workspace/constraints.txt" -r "$requirements/core.txt" -r "$requirements/robot.txt"
+    "$venv/bin/python" "$root/setup/prefer_venv.py"
     return
   fi
   : >"$workspace/constraints.txt"

@@ -1,4 +1,12 @@
+import runpy
+import sys
+from pathlib import Path
+
 from setuptools import find_packages, setup
+
+if {"develop", "install"} & set(sys.argv):  # colcon is building, and not just listing packages
+    root = Path(__file__).resolve().parents[2]
+    runpy.run_path(str(root / "setup/check_libraries.py"), run_name="__main__")
 
 setup(
     name="doi_core",
