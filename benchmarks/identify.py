@@ -16,7 +16,8 @@ from doi_train.identify.unknowns import UNKNOWNS
 from doi_train.identify.validation import split
 from mip_robot.control.lqr import RobotLqr
 
-EXAMPLES = sorted(map(str, (Path(__file__).parents[1] / "examples/robots").glob("*.yaml")))
+FOLDER = Path(__file__).parents[1] / "examples/robots"
+EXAMPLES = [str(FOLDER / f"{name}.yaml") for name in ("large", "medium", "small")]
 STEPS = 6000
 MASSES = "body_mass", "wheel_mass", "wheel_inertia_spin"
 

@@ -1,7 +1,7 @@
 """`doi train` from nothing, as a process: time, peak memory, and how the policy parks.
 
 python benchmarks/training.py mip-thesis --seeds 0 1 2
-python benchmarks/training.py examples/robots/*.yaml
+python benchmarks/training.py examples/robots/{small,medium,large}.yaml
 """
 
 import argparse

@@ -15,7 +15,8 @@ from mip_robot.control.lqr import RobotLqr
 from mip_robot.description.file import EXAMPLE
 from mip_robot.state import wrap
 
-EXAMPLES = sorted(map(str, (Path(__file__).parents[2] / "examples/robots").glob("*.yaml")))
+FOLDER = Path(__file__).parents[2] / "examples/robots"
+EXAMPLES = [str(FOLDER / f"{name}.yaml") for name in ("large", "medium", "small")]
 
 
 def drive(plant, controller, starts, robots, steps):

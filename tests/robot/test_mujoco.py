@@ -11,7 +11,8 @@ from doi_core.simulation.mujoco_simulator import MujocoSimulator
 from doi_core.simulation.simulator import Simulator
 from mip_robot.control.lqr import RobotLqr
 
-EXAMPLES = sorted(map(str, (Path(__file__).parents[2] / "examples/robots").glob("*.yaml")))
+FOLDER = Path(__file__).parents[2] / "examples/robots"
+EXAMPLES = [str(FOLDER / f"{name}.yaml") for name in ("large", "medium", "small")]
 
 
 def run_open_loop(plant, starts, robots, commands, simulator, **floor):

@@ -1,6 +1,8 @@
 """The balancing robot's task: `mip-thesis`, the ideal benchmark, and robots as they really are."""
 
 import math
+from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,14 +17,22 @@ from doi_core.controller import Controller
 from doi_core.errors import InputError
 from doi_core.linear import stable_substeps
 from doi_core.plant import Mirror, Named, Plant, Push
-from doi_core.variables import LAMBDA, Command, Parameter, State
+from doi_core.variables import LAMBDA, Parameter, State
 from mip_robot.control.fit import robot_misfits
 from mip_robot.description.file import load_robot
-from mip_robot.model.dynamics import dynamics, loaded_body
-from mip_robot.model.imperfections import IMPERFECTIONS
+from mip_robot.model.drives import (
+    FADING_SHARE,
+    SPEED_LOOP_TIME,
+    DcDrive,
+    Drive,
+    SpeedDrive,
+    drive_for,
+)
+from mip_robot.model.dynamics import dynamics, loaded_body, torques_for, wheel_speeds
+from mip_robot.model.imperfections import imperfections
 from mip_robot.model.labels import LABELS
 from mip_robot.model.parameters import THESIS, robot_parameters, rolling_mass
-from mip_robot.state import DT, FALL_TILT, Pose, stacked
+from mip_robot.state import DT, FALL_TILT, Pose, RobotState, stacked
 
 START_TILT = math.pi / 9
 LEAST_LEAN = 0.12  # [rad] that a robot must be able to recover from
@@ -42,12 +52,20 @@ LEFT_RIGHT = Mirror(("y", "yaw", "yaw_rate", "motor_imbalance"), (("left", "righ
 FRONT_BACK = Mirror(("x", "yaw", "tilt", "tilt_rate", "speed", "yaw_rate", "left", "right"))
 
 
-def cost(x: Named, u: Named, k: Named) -> Any:
-    """Thesis (5.11): λ shifts weight from calm to being there."""
+def cost(x: Named, u: Named, k: Named, limit: float = 1.0) -> Any:
+    """Thesis (5.11): λ shifts weight from calm to being there. Commands count as shares."""
     weight = ca.exp(math.log(10) * k.lam)
     away = x.x**2 + x.y**2 + (1 - ca.cos(x.yaw)) / 2 + x.tilt**2
     moving = x.tilt * x.tilt_rate + 0.005 * x.tilt_rate**2 + 0.1 * (x.speed**2 + x.yaw_rate**2)
-    return weight * away + 2 / weight * moving + u.left**2 + u.right**2
+    return weight * away + 2 / weight * moving + (u.left / limit) ** 2 + (u.right / limit) ** 2
+
+
+def speed_drive_cost(x: Named, u: Named, k: Named, p: Named, limit: float) -> Any:
+    """With the torques too, as shares: a small jump in speed takes all that a motor has."""
+    left, right = wheel_speeds(x, p)
+    rates = (u.left - left) / SPEED_LOOP_TIME, (u.right - right) / SPEED_LOOP_TIME
+    torques = torques_for(RobotState(), *rates, p)
+    return cost(x, u, k, limit) + sum((torque / p.max_torque) ** 2 for torque in torques)
 
 
 def features(x: Named) -> list[Any]:
@@ -112,10 +130,10 @@ def thesis_plant() -> Plant:
         steps=501,
         substeps=2,
         states=STATES,
-        commands=(Command("left", ""), Command("right", "")),
+        commands=DcDrive().commands,
         parameters=THESIS,
         knobs=(LAMBDA,),
-        dynamics=dynamics,
+        dynamics=partial(dynamics, torques=DcDrive().torques),
         cost=cost,
         starts=partial(_starts, radius=1.1 * REACH, tilt=START_TILT, rates=(0.5, 1.5, 2.0)),
         validation_starts=partial(_starts, radius=REACH, tilt=START_TILT, rates=(0, 0, 0)),
@@ -138,32 +156,58 @@ def thesis_plant() -> Plant:
 
 def robot_plant(source: str | Path = "mip") -> Plant:
     """The same task for the robot of a robot file, with all its imperfections."""
-    parameters = robot_parameters(load_robot(source))
-    lean, top_speed = _strength(parameters)
+    robot = load_robot(source)
+    parameters, drive = robot_parameters(robot), drive_for(robot.motors.command)
+    lean, top_speed = _strength(parameters, drive)
     if lean < LEAST_LEAN:
+        torque, speed = _limit_names(drive)
         raise InputError(
             f"The robot of {source} is too weak to balance. With its full payload and a sagging"
             f" battery it recovers from {math.degrees(lean):.1f}° of lean, and it needs"
-            f" {math.degrees(LEAST_LEAN):.0f}°. Check motors.stall_torque (at the wheel, after the"
-            " gearbox) and motors.no_load_speed, or use stronger motors or a lighter body."
+            f" {math.degrees(LEAST_LEAN):.0f}°. Check motors.{torque} (at the wheel, after the"
+            f" gearbox) and motors.{speed}, or use stronger motors or a lighter body."
         )
     tilt = min(START_TILT, 0.8 * lean)
     rates = (0.5 * tilt / START_TILT, min(1.5, 0.2 * top_speed), min(2.0, top_speed))
+    step_cost: Callable[..., Any] = speed_drive_cost if isinstance(drive, SpeedDrive) else cost
     plant = replace(
         thesis_plant(),
         name=Path(source).stem,
+        commands=drive.commands,
         parameters=parameters,
+        dynamics=partial(dynamics, torques=drive.torques),
+        cost=partial(step_cost, limit=drive.limit),
         starts=partial(_starts, radius=1.1 * REACH, tilt=tilt, rates=rates),
         validation_starts=partial(_starts, radius=REACH, tilt=tilt, rates=(0, 0, 0)),
         urgency=partial(_urgency, least=3, growth=1.1),  # noise makes each last correction dearer
         caution=partial(_caution, tilt=0.7 * lean, speed=0.4 * top_speed),
-        imperfections=IMPERFECTIONS,
+        imperfections=imperfections(drive),
         push=Push(),
     )
-    return replace(plant, substeps=stable_substeps(plant))
+    return replace(plant, substeps=_substeps(plant, drive))
 
 
-def _strength(parameters: tuple[Parameter, ...]) -> tuple[float, float]:
+def _substeps(plant: Plant, drive: Drive) -> int:
+    """A DC motor is stiffest at rest. The others may be so at speed, where their torque fades."""
+    if isinstance(drive, DcDrive):
+        return stable_substeps(plant)
+
+    def flat_out(x: Named, u: Named, p: Named) -> Any:
+        x, full = copy(x), SimpleNamespace(left=2 * drive.limit, right=2 * drive.limit)
+        x.speed += (1 - p.battery_sag - FADING_SHARE / 2) * p.max_speed * p.wheel_radius
+        return plant.dynamics(x, full, p)
+
+    least = round(DT / SPEED_LOOP_TIME) if isinstance(drive, SpeedDrive) else 1
+    return max(least, stable_substeps(plant), stable_substeps(replace(plant, dynamics=flat_out)))
+
+
+def _limit_names(drive: Drive) -> tuple[str, str]:
+    if isinstance(drive, DcDrive):
+        return "stall_torque", "no_load_speed"
+    return "max_torque", "max_speed"
+
+
+def _strength(parameters: tuple[Parameter, ...], drive: Drive) -> tuple[float, float]:
     """The lean [rad] that the range's weakest, heaviest robot recovers from, and its top speed.
 
     Holding a lean takes the torque that gravity exerts, and speeds the robot up at g times the
@@ -172,8 +216,9 @@ def _strength(parameters: tuple[Parameter, ...]) -> tuple[float, float]:
     heavy = {"body_mass", "com_height", "payload", "battery_sag", "friction"}
     p = SimpleNamespace(**{q.name: q.high if q.name in heavy else q.low for q in parameters})
     mass, moment, second_moment = loaded_body(p)
-    torque = 2 * max(1e-9, p.stall_torque * (1 - p.battery_sag) - _PEAK_FRICTION * p.friction)
-    top_speed = p.no_load_speed * (1 - p.battery_sag) * p.wheel_radius
+    most_torque, most_speed = (getattr(p, name) for name in _limit_names(drive))
+    torque = 2 * max(1e-9, most_torque * (1 - p.battery_sag) - _PEAK_FRICTION * p.friction)
+    top_speed = most_speed * (1 - p.battery_sag) * p.wheel_radius
     topple_time = math.sqrt((p.inertia_yy + second_moment) / (moment * GRAVITY))
     rolling = rolling_mass(mass, p.wheel_mass)
     acceleration = moment * GRAVITY / (moment + rolling * p.wheel_radius)

@@ -13,22 +13,25 @@ from mip_robot.control.lqr_design import (
     SPEED,
     TILT,
     YAW,
+    YAW_RATE,
+    Effort,
     momentum_weights,
     robot_gain,
 )
-from mip_robot.model.parameters import with_constants
+from mip_robot.model.parameters import motor_kind, with_constants
 from mip_robot.state import POSE, columns, wrap
 
 CRUISE_SPEED = 0.35  # [m/s]
 _TURN_DUTY = 0.08  # the most that it steers with, beyond what frees the gearboxes
+_TURN_RATE = 1.5  # [rad/s] the fastest that it turns, on motors of another kind than dc
 _ARRIVED, _ASTRAY = 0.04, 0.07  # [m] at which it turns to the goal's yaw, and sets off again
 _OFFSET_TIME = 1.5  # [s] over which it learns the tilt offset
 
 # The test motion: sums of sines, as (amplitude, frequency [Hz]) with no common period.
 _SWAY = (0.35, 0.17), (0.05, 0.43)  # [m]
 _TURN = (0.5, 0.11), (0.35, 0.61)  # [rad]
-_SHAKE = (0.03, 1.7), (0.04, 3.1), (0.04, 5.3), (0.04, 8.9)  # duty, alike on both wheels
-_TWIST = (0.04, 1.3), (0.04, 4.1), (0.04, 7.1)  # duty, opposite on the two
+_SHAKE = (0.03, 1.7), (0.04, 3.1), (0.04, 5.3), (0.04, 8.9)  # of a full effort, on both wheels
+_TWIST = (0.04, 1.3), (0.04, 4.1), (0.04, 7.1)  # the same, opposite on the two
 _FADE_IN = 3.0  # [s]
 
 # The memory: the time, whether it is under way, the offset's filter, and then past commands.
@@ -46,10 +49,8 @@ class RobotLqr:
             raise InputError(f"excitation is {excitation:g}. Use a number from 0 to 1.")
         self.dt, self.reach, self._excitation = plant.dt, plant.reach or math.inf, excitation
         self.gain, self._momentum = robot_gain(plant), momentum_weights(plant)
-        k = np.abs(self.gain[0])
-        self._farthest = CRUISE_SPEED * k[SPEED] / k[ALONG]
-        p = {parameter.name: parameter.nominal for parameter in with_constants(plant.parameters)}
-        self._widest = (p["friction"] / p["stall_torque"] + _TURN_DUTY) / k[YAW]
+        self._effort = Effort.of(plant)
+        self._farthest, self._widest = _leads(plant, self.gain, self._effort)
 
     def initial_memory(self, count: int = 1) -> np.ndarray:
         return np.zeros((count, _PAST + self.gain.shape[1] - len(KEPT)))
@@ -76,10 +77,9 @@ class RobotLqr:
         errors[:, YAW] = np.clip(errors[:, YAW] - turn, -self._widest, self._widest)
 
         left, right = self.gain @ -np.hstack([errors, past]).T
-        drive = np.clip((left + right) / 2 + shake, -1, 1)
-        spare = 1 - np.abs(drive)  # balance comes first
-        steer = np.clip((right - left) / 2 + twist, -spare, spare)
-        commands = np.column_stack([drive - steer, drive + steer])
+        drive = (left + right) / 2 + shake * self._effort.full
+        steer = (right - left) / 2 + twist * self._effort.full
+        commands = self._effort.within_limits(drive, steer, past)
         remembered = np.column_stack([time + self.dt, under_way, filtered, commands, past])
         return commands, remembered[:, : memory.shape[1]]
 
@@ -96,6 +96,22 @@ class RobotLqr:
         along = np.clip(along, -self._farthest - slack, self._farthest + slack)
         along *= np.where(under_way, np.cos(aim) ** 2, 1)
         return along, np.where(under_way, aim, wrap(yaw)), under_way
+
+
+def _leads(plant: Plant, gain: np.ndarray, effort: Effort) -> tuple[float, float]:
+    """The largest errors along [m] and in yaw [rad] that the gain is shown. They set its pace."""
+    p = {parameter.name: parameter.nominal for parameter in with_constants(plant.parameters)}
+    k = gain[0].copy()  # of the left wheel
+    if effort.is_change:  # in steady motion, this command and all past ones are the wheels' speeds
+        of_left, of_right = k[len(KEPT) :].reshape(-1, 2).sum(axis=0) + [1, 0]
+        k[SPEED] += (of_right + of_left) / p["wheel_radius"]
+        k[YAW_RATE] += (of_right - of_left) * p["track"] / 2 / p["wheel_radius"]
+    k = np.abs(k)
+    if motor_kind(plant.parameters) == "dc":
+        turning = p["friction"] / p["stall_torque"] + _TURN_DUTY
+    else:
+        turning = _TURN_RATE * k[YAW_RATE] + (0 if effort.is_change else p["friction"])
+    return CRUISE_SPEED * k[SPEED] / k[ALONG], turning / k[YAW]
 
 
 def _sines(wave: tuple[tuple[float, float], ...], time: np.ndarray) -> np.ndarray:

@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainValidator, ValidationError
+from pydantic import BeforeValidator, PlainValidator, ValidationError
 from pydantic import model_validator as validator
 
 from doi_core.errors import InputError
-from doi_core.variables import Command
+from mip_robot.description.motors import KINDS, DcMotors, Motors
 from mip_robot.description.quantities import Measure, Quantity
+from mip_robot.description.section import ESTIMATED, Fraction, Section
 from mip_robot.description.wiring import Wiring
 
 SHIPPED = ("mip", "mip-thesis")
@@ -23,52 +24,33 @@ MAX_DELAY = 0.09  # [s]
 
 Length = Annotated[Quantity, PlainValidator(Measure("m", 0.003, 1.5))]
 Inertia = Annotated[Quantity, PlainValidator(Measure("kg*m^2", 1e-6, 10, spread=0.25))]
-Fraction = Annotated[float, BeforeValidator(Measure("", 0, 0.5).number)]
 GyroRate = Annotated[float, BeforeValidator(Measure("rad/s", 0, 0.5).number)]
 
-_ESTIMATED: Any = None  # a default that the section's validator fills in
 
-
-class _Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    @validator(mode="before")
-    @classmethod
-    def _without_empty_sections(cls, data: Any) -> Any:
-        """A section whose lines are all commented out stands for its defaults."""
-        if not isinstance(data, dict):
-            return data
-        return {k: {} if v is None and k in ("sensors", "hardware") else v for k, v in data.items()}
-
-    def _estimate(self, name: str, estimate: Quantity) -> None:
-        if getattr(self, name) is None:
-            self.__dict__[name] = estimate
-
-
-class Body(_Section):
+class Body(Section):
     """Everything but the wheels. Inertias are about its centre of mass: x forward, z up."""
 
     mass: Annotated[Quantity, PlainValidator(Measure("kg", 0.05, 50, spread=0.03))]
     height: Length
-    com_height: Annotated[Quantity, PlainValidator(Measure("m", 0.005, 1, spread=0.2))] = _ESTIMATED
-    width: Length = _ESTIMATED
-    depth: Length = _ESTIMATED
-    inertia_xx: Inertia = _ESTIMATED
-    inertia_yy: Inertia = _ESTIMATED
-    inertia_zz: Inertia = _ESTIMATED
+    com_height: Annotated[Quantity, PlainValidator(Measure("m", 0.005, 1, spread=0.2))] = ESTIMATED
+    width: Length = ESTIMATED
+    depth: Length = ESTIMATED
+    inertia_xx: Inertia = ESTIMATED
+    inertia_yy: Inertia = ESTIMATED
+    inertia_zz: Inertia = ESTIMATED
     payload: Fraction = 0.2
 
 
-class Wheels(_Section):
+class Wheels(Section):
     """One wheel's size and mass. `track` is the distance between the two."""
 
-    radius: Annotated[Quantity, PlainValidator(Measure("m", 0.01, 0.5))] = _ESTIMATED
-    diameter: Annotated[Quantity, PlainValidator(Measure("m", 0.02, 1))] = _ESTIMATED
+    radius: Annotated[Quantity, PlainValidator(Measure("m", 0.01, 0.5))] = ESTIMATED
+    diameter: Annotated[Quantity, PlainValidator(Measure("m", 0.02, 1))] = ESTIMATED
     track: Annotated[Quantity, PlainValidator(Measure("m", 0.04, 1.5))]
-    mass: Annotated[Quantity, PlainValidator(Measure("kg", 0.002, 10, spread=0.05))] = _ESTIMATED
-    width: Length = _ESTIMATED
-    inertia_spin: Inertia = _ESTIMATED
-    inertia_turn: Inertia = _ESTIMATED
+    mass: Annotated[Quantity, PlainValidator(Measure("kg", 0.002, 10, spread=0.05))] = ESTIMATED
+    width: Length = ESTIMATED
+    inertia_spin: Inertia = ESTIMATED
+    inertia_turn: Inertia = ESTIMATED
 
     @validator(mode="after")
     def _one_size(self) -> "Wheels":
@@ -76,38 +58,12 @@ class Wheels(_Section):
         if len(given) != 1:
             raise ValueError(f"needs radius or diameter, and has {'both' if given else 'neither'}")
         if "radius" in given:
-            self._estimate("diameter", self.radius * 2)
-        self._estimate("radius", self.diameter * 0.5)
+            self.estimate("diameter", self.radius * 2)
+        self.estimate("radius", self.diameter * 0.5)
         return self
 
 
-class Motors(_Section):
-    """One motor, at the wheel and at `voltage`, which a command of 1 applies."""
-
-    voltage: Annotated[Quantity, PlainValidator(Measure("V", 2, 60))]
-    stall_torque: Annotated[Quantity, PlainValidator(Measure("N*m", 0.005, 100, 0.1, True))]
-    no_load_speed: Annotated[Quantity, PlainValidator(Measure("rad/s", 2, 1100, 0.05, True))]
-    friction: Annotated[Quantity, PlainValidator(Measure("N*m", 0, 30, spread=0.2))] = _ESTIMATED
-    dead_band: Annotated[Quantity, PlainValidator(Measure("", 0, 0.3, 0.5))] = Quantity(
-        0.025, 0, 0.05
-    )
-    lag: Annotated[Quantity, PlainValidator(Measure("s", 0, 0.1, 0.5))] = Quantity(0.005, 0, 0.015)
-    imbalance: Fraction = 0.1
-    battery_sag: Fraction = 0.15
-    pwm_steps: Annotated[float, BeforeValidator(Measure("", 15, 1e6).number)] = 255
-
-    @property
-    def command(self) -> Command:
-        """What one motor takes: its name in words, its unit and its range."""
-        return Command("duty", "")
-
-    @property
-    def top_speed(self) -> Quantity:
-        """Of a wheel without load [rad/s]."""
-        return self.no_load_speed
-
-
-class Sensors(_Section):
+class Sensors(Section):
     """`delay` runs from a measurement to the motors' answer."""
 
     encoder_counts: Annotated[float, BeforeValidator(Measure("", 50, 1e7).number)] = 1200
@@ -122,10 +78,10 @@ class Sensors(_Section):
     gyro_bias: GyroRate = 0.02
 
 
-class Robot(_Section):
+class Robot(Section):
     """A whole robot file, with estimates for what it leaves out."""
 
-    version: Literal[1] = 1
+    version: Literal[1, "1"] = 1
     body: Body
     wheels: Wheels
     motors: Motors
@@ -134,18 +90,24 @@ class Robot(_Section):
     push: Annotated[float, BeforeValidator(Measure("m/s", 0, 2).number)] = 0.3
 
     @property
-    def dc_motors(self) -> Motors:
+    def dc_motors(self) -> DcMotors:
         """For what drives motors by their voltage. It refuses a robot with another kind."""
+        if not isinstance(self.motors, DcMotors):
+            raise InputError(
+                f"This robot's motors.kind is {self.motors.kind}, and the Teensy's firmware drives"
+                " only dc motors. Use backend:=sim, or drive the robot from a program of your own"
+                " with mip_robot.Balancer."
+            )
         return self.motors
 
     @validator(mode="after")
     def _complete(self) -> "Robot":
         """The body is taken for a box standing on the axle, and each wheel for a disc."""
-        body, wheels, motors = self.body, self.wheels, self.motors
+        body, wheels = self.body, self.wheels
         radius, height = wheels.radius.value, body.height.value
-        body._estimate("com_height", Quantity.around(0.4 * height, 0.3))
-        body._estimate("width", wheels.track * 0.8)
-        body._estimate("depth", wheels.track * 0.4)
+        body.estimate("com_height", Quantity.around(0.4 * height, 0.3))
+        body.estimate("width", wheels.track * 0.8)
+        body.estimate("depth", wheels.track * 0.4)
         width, depth = body.width.value, body.depth.value
         for axis, sides in {
             "xx": (width, height),
@@ -153,12 +115,11 @@ class Robot(_Section):
             "zz": (width, depth),
         }.items():
             box = body.mass.value * math.hypot(*sides) ** 2 / 12
-            body._estimate(f"inertia_{axis}", Quantity.around(box, 0.35))
-        wheels._estimate("mass", Quantity.around(0.06 * body.mass.value, 0.5))
-        wheels._estimate("width", wheels.radius * 0.4)
-        wheels._estimate("inertia_spin", wheels.mass * Quantity(0.5, 0.5, 1) * radius**2)
-        wheels._estimate("inertia_turn", wheels.mass * (radius**2 / 4))
-        motors._estimate("friction", Quantity(0.12, 0.02, 0.25) * motors.stall_torque.value)
+            body.estimate(f"inertia_{axis}", Quantity.around(box, 0.35))
+        wheels.estimate("mass", Quantity.around(0.06 * body.mass.value, 0.5))
+        wheels.estimate("width", wheels.radius * 0.4)
+        wheels.estimate("inertia_spin", wheels.mass * Quantity(0.5, 0.5, 1) * radius**2)
+        wheels.estimate("inertia_turn", wheels.mass * (radius**2 / 4))
         if wheels.mass.value >= body.mass.value:
             raise ValueError(
                 f"wheels.mass ({wheels.mass.value:g} kg) is for one wheel, and exceeds body.mass"
@@ -219,7 +180,8 @@ def load_robot(source: str | Path) -> Robot:
         raise InputError(f"Cannot read the robot '{source}': {error.strerror}. {valid}.") from None
     except yaml.YAMLError as error:
         raise InputError(
-            f"{path} is not plain YAML in UTF-8, with a space after each colon and no tabs: {error}"
+            f"{path} is not plain YAML in UTF-8, with an ordinary space after each colon, and no"
+            f" tabs or no-break spaces: {error}"
         ) from None
     except ValidationError as error:
         problems = "".join(f"\n  {_explain(problem)}" for problem in error.errors())
@@ -228,12 +190,18 @@ def load_robot(source: str | Path) -> Robot:
 
 def _explain(problem: Any) -> str:
     location = [str(part) for part in problem["loc"]]
+    kind = location.pop(1) if location[:1] == ["motors"] and location[1:] else ""
     key = ".".join(location) or "the file"
+    if problem["type"] == "union_tag_invalid":
+        return f"motors.kind is '{problem['ctx']['tag']}'; use {', '.join(KINDS)}."
     if problem["type"] == "extra_forbidden":
         section: Any = Robot
         for part in location[:-1]:
-            section = section.model_fields[part].annotation
+            section = KINDS[kind] if kind else section.model_fields[part].annotation
         valid = list(section.model_fields)
+        owners = [name for name, motors in KINDS.items() if location[-1] in motors.model_fields]
+        if kind and owners:
+            return f"{key} goes with motors.kind: {' or '.join(owners)}, and the kind is {kind}."
         near = difflib.get_close_matches(location[-1], valid, 1)
         hint = f" Did you mean '{near[0]}'?" if near else ""
         return f"{key} is not a known key.{hint} Valid here: {', '.join(valid)}."

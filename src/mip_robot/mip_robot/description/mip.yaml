@@ -28,6 +28,7 @@ wheels:
   inertia_turn: {value: 1.8e-4, low: 1.8e-4, high: 1.45e-3}   # about a diameter; both readings
 
 motors:                       # each, after its gearbox
+  kind: dc                    # or torque or speed, which need max_torque and max_speed instead
   voltage: 10.5 V             # needed: what a command of 1 applies. The next two are at this voltage
   stall_torque: 0.61 N*m ± 5%        # needed, with its unit: N*m, kg*cm, oz*in
   no_load_speed: 55.154 rad/s ± 5%   # needed, with its unit: rpm, rad/s

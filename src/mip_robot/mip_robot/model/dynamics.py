@@ -1,5 +1,6 @@
 """Equations of motion of the two-wheeled balancing robot."""
 
+from collections.abc import Callable
 from typing import Any
 
 import casadi as ca
@@ -10,7 +11,6 @@ from mip_robot.model.parameters import completed
 from mip_robot.state import RobotState
 
 SIDES = -1, 1  # the left wheel and the right one
-_STICTION_SHARPNESS, _STICTION_FADE = 2.0, 0.4  # c2 [s] and c3 [s²] of thesis table 5.1
 
 
 def wheel_speeds(x: Named, p: Named) -> tuple[Any, Any]:
@@ -18,17 +18,6 @@ def wheel_speeds(x: Named, p: Named) -> tuple[Any, Any]:
     turn = p.track / 2 * x.yaw_rate
     left, right = ((x.speed + side * turn) * (1 / p.wheel_radius) for side in SIDES)
     return left - x.tilt_rate, right - x.tilt_rate
-
-
-def wheel_torque(duty: Any, speed: Any, side: int, p: Named) -> Any:
-    """A DC motor less Stribeck friction [N m]. `side` is -1 on the left and 1 on the right.
-
-    τ = τ_stall (u - ω / ω_no_load) - c1 tanh(c2 ω) exp(-c3 ω²)        thesis (5.3)
-    """
-    strength = p.stall_torque * (1 + side * p.motor_imbalance)
-    drive = strength * (duty * (1 - p.battery_sag) - speed * (1 / p.no_load_speed))
-    fade = ca.exp(-_STICTION_FADE * speed**2)
-    return drive - p.friction * ca.tanh(_STICTION_SHARPNESS * speed) * fade
 
 
 def loaded_body(p: Named) -> tuple[Any, Any, Any]:
@@ -74,12 +63,33 @@ def accelerations(x: Named, left: Any, right: Any, p: Named) -> tuple[Any, Any, 
     )
 
 
-def dynamics(x: Named, u: Named, p: Named) -> RobotState:
-    """The time derivative of each state."""
+def torques_for(x: Named, left: Any, right: Any, p: Named) -> tuple[Any, Any]:
+    """The wheel torques that give the wheels these accelerations, relative to the body [rad/s²].
+
+    The torques' sum moves the wheels' mean, and their difference the rest, each linearly.
+    """
+
+    def of_wheels(torque: float) -> tuple[Any, Any]:
+        """The mean, and half of right less left, under a torque on the right wheel alone."""
+        tilting, speeding, turning = accelerations(x, 0, torque, p)
+        return speeding / p.wheel_radius - tilting, turning * (p.track / 2 / p.wheel_radius)
+
+    (mean, spread), (driven_mean, driven_spread) = of_wheels(0), of_wheels(1)
+    total = ((left + right) / 2 - mean) / (driven_mean - mean)
+    difference = ((right - left) / 2 - spread) / (driven_spread - spread)
+    return (total - difference) / 2, (total + difference) / 2
+
+
+def mean_wheel_inertia(p: Named) -> Any:
+    """What each motor feels when both speed up an upright robot [kg m²]."""
+    return torques_for(RobotState(), 1, 1, p)[0]
+
+
+def dynamics(x: Named, u: Named, p: Named, torques: Callable[..., Any]) -> RobotState:
+    """The time derivative of each state, under the left and right of `torques(x, u, p)`."""
     p = completed(p)
-    left, right = wheel_speeds(x, p)
-    torques = wheel_torque(u.left, left, -1, p), wheel_torque(u.right, right, 1, p)
-    tilting, speeding, turning = accelerations(x, *torques, p)
+    left, right = torques(x, u, p)
+    tilting, speeding, turning = accelerations(x, left, right, p)
     return RobotState(
         x=x.speed * ca.cos(x.yaw),
         y=x.speed * ca.sin(x.yaw),

@@ -2,13 +2,17 @@
 
 from collections.abc import Callable
 from copy import copy
+from functools import partial
 from itertools import accumulate
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import casadi as ca
 
 from doi_core.plant import Imperfections, Named, Noise, column
 from mip_robot.description.file import MAX_DELAY
+from mip_robot.model.drives import Drive, SpeedDrive, stalled
+from mip_robot.model.dynamics import loaded_body, wheel_speeds
 from mip_robot.state import DT
 
 _QUEUE = round(MAX_DELAY / DT) + 1
@@ -17,19 +21,19 @@ _TILT_NOISE_TIME = 0.05  # [s] of gyro noise that a tilt filter lets through
 
 
 class _Hidden(NamedTuple):
-    """The parts of the hidden state z."""
+    """The parts of the hidden state z. Commands are kept as shares of their limit."""
 
     queue: ca.SX  # past commands, in pairs, the newest first
-    duty: ca.SX  # what each motor applies at present
+    applied: ca.SX  # what each motor applies at present
     fractions: ca.SX  # of a count, by which each encoder is behind its wheel
     speed_error: ca.SX  # of the last speed from whole counts [m/s]
 
 
-_SIZES = _Hidden(queue=2 * _QUEUE, duty=2, fractions=2, speed_error=1)
+_SIZES = _Hidden(queue=2 * _QUEUE, applied=2, fractions=2, speed_error=1)
 
 
 def _split(z: ca.SX) -> _Hidden:
-    return _Hidden(*ca.vertsplit(z, [0, *accumulate(_SIZES)]))
+    return _Hidden(*ca.vertsplit(z[: sum(_SIZES)], [0, *accumulate(_SIZES)]))
 
 
 def _constant(value: Any) -> Any:
@@ -43,12 +47,20 @@ def _quantise(value: Any, step: Any) -> Any:
 
 
 def _advance(
-    x: Named, z: ca.SX, u: ca.SX, p: Named, noise: Noise, integrate: Callable[..., Named]
+    drive: Drive,
+    x: Named,
+    z: ca.SX,
+    u: ca.SX,
+    p: Named,
+    noise: Noise,
+    integrate: Callable[..., Named],
 ) -> tuple[Named, ca.SX]:
-    queue, duty, fractions, _ = _split(z)
+    hidden = _already_rolling(drive, x, z, p) if isinstance(drive, SpeedDrive) else _split(z)
+    queue, applied, fractions, _ = hidden
 
     # A lost sample leaves the last command in force. A delay between two steps mixes both.
-    sent = ca.if_else(noise.uniform() < p.drop_rate, queue[:2], _quantise(u, p.pwm_step))
+    share = _quantise(u / drive.limit, p.pwm_step)
+    sent = ca.if_else(noise.uniform() < p.drop_rate, queue[:2], share)
     commands = ca.vertcat(sent, queue)
     age = ca.fmin(ca.fmax((p.delay + p.jitter * (2 * noise.uniform() - 1)) / DT, 0), _QUEUE)
     arrived = sum(
@@ -58,7 +70,8 @@ def _advance(
 
     # First-order lag, solved exactly. The body feels its mean over the step.
     decay = ca.exp(-DT / ca.fmax(p.motor_lag, _TINY))
-    end = integrate(target + (duty - target) * (1 - decay) * p.motor_lag / DT)
+    felt = (target + (applied - target) * (1 - decay) * p.motor_lag / DT) * drive.limit
+    end = integrate(felt)
 
     # The encoders report whole counts, so their speed is the step's mean plus a rounding error.
     mean_speed, turn = (x.speed + end.speed) / 2, (end.yaw - x.yaw) * p.track / 2
@@ -69,9 +82,46 @@ def _advance(
     wheels = mean_speed + p.wheel_radius * (rounding - (end.tilt - x.tilt)) / DT
     speed_error = wheels + p.wheel_radius * end.tilt_rate - end.speed
 
-    end.speed += (noise.uniform() < p.push_rate * DT) * p.push * (2 * noise.uniform() - 1)
-    duty = target + (duty - target) * decay
-    return end, ca.vertcat(commands[: 2 * _QUEUE], duty, left_over, speed_error)
+    push = (noise.uniform() < p.push_rate * DT) * p.push * (2 * noise.uniform() - 1)
+    applied = target + (applied - target) * decay
+    if not isinstance(drive, SpeedDrive):
+        end.speed += push
+        return end, ca.vertcat(commands[: 2 * _QUEUE], applied, left_over, speed_error)
+    speed_error += _lost_steps(drive, end, felt, p)
+    turn = _rolling_over(push, p)
+    end.tilt_rate += turn
+    end.speed += turn * p.wheel_radius
+    return end, ca.vertcat(commands[: 2 * _QUEUE], applied, left_over, speed_error, 1)
+
+
+def _already_rolling(drive: Drive, x: Named, z: ca.SX, p: Named) -> _Hidden:
+    """A past command of zero would lock the wheels of a robot that starts in motion.
+
+    So a speed drive has one more hidden state, which is 0 only in a run's first step.
+    """
+    hidden, at_start = _split(z), column(wheel_speeds(x, p)) / drive.limit * (1 - z[-1])
+    queue = hidden.queue + ca.repmat(at_start, _QUEUE)
+    return hidden._replace(queue=queue, applied=hidden.applied + at_start)
+
+
+def _lost_steps(drive: SpeedDrive, x: Named, commands: ca.SX, p: Named) -> Any:
+    """The error of the reported speed [m/s]: a stepper counts the steps that it was sent."""
+    left, right = ca.vertsplit(commands)
+    loads = drive.loads(x, SimpleNamespace(left=left, right=right), p)
+    behind = commands - column(wheel_speeds(x, p))
+    lost = behind * column([stalled(load) for load, _ in loads])
+    return (p.step_loss > 0) * p.wheel_radius * ca.sum1(lost) / 2
+
+
+def _rolling_over(push: Any, p: Named) -> Any:
+    """The jump in tilt rate from a push, when the wheels keep their speed relative to the body.
+
+    The angular momentum about the wheels' contact is that of a jump in speed by `push`.
+    """
+    (mass, moment, second_moment), radius = loaded_body(p), p.wheel_radius
+    of_speed = moment + (mass + 2 * p.wheel_mass) * radius + 2 * p.wheel_inertia_spin / radius
+    of_tilt_rate = p.inertia_yy + second_moment + moment * radius
+    return push * of_speed / (of_tilt_rate + of_speed * radius)
 
 
 def _measure(x: Named, z: ca.SX, p: Named, noise: Noise) -> Named:
@@ -89,4 +139,6 @@ def _measure(x: Named, z: ca.SX, p: Named, noise: Noise) -> Named:
     return y
 
 
-IMPERFECTIONS = Imperfections(sum(_SIZES), _advance, _measure, lambda p: p.delay + p.motor_lag)
+def imperfections(drive: Drive) -> Imperfections:
+    size = sum(_SIZES) + isinstance(drive, SpeedDrive)
+    return Imperfections(size, partial(_advance, drive), _measure, lambda p: p.delay + p.motor_lag)

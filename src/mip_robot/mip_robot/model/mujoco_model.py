@@ -19,6 +19,19 @@ _WHEEL = """
         <geom type="ellipsoid" size="{wheel_radius} {half_tyre} {wheel_radius}"/>
       </body>"""
 
+# A speed drive is a clutch between each wheel and a flywheel that turns as the wheel should. The
+# flywheels' joints follow the others. A clutch slips at the torque of its `frictionloss`.
+_FLYWHEEL = """
+    <body>
+      <joint name="{name}_flywheel" axis="0 1 0"/>
+      <inertial pos="0 0 0" mass="1" diaginertia="1e4 1e4 1e4"/>
+    </body>"""
+_CLUTCH = """
+    <fixed frictionloss="1" solreffriction="{settling} 1" solimpfriction="0.9999 0.9999 0.001">
+      <joint joint="{name}" coef="1"/>
+      <joint joint="{name}_flywheel" coef="-1"/>
+    </fixed>"""
+
 _MODEL = """
 <mujoco model="mip">
   <compiler angle="radian"/>
@@ -41,14 +54,16 @@ _MODEL = """
       <body name="payload" pos="0 0 {payload_height}">
         <inertial pos="0 0 0" mass="{payload_mass}" diaginertia="0 0 0"/>
       </body>{wheels}
-    </body>
+    </body>{flywheels}
   </worldbody>
+  <tendon>{clutches}
+  </tendon>
 </mujoco>
 """
 
 
 def robot_model(
-    p: Mapping[str, float], timestep: float, grip: float, obstacles: str
+    p: Mapping[str, float], timestep: float, grip: float, obstacles: str, clutched: bool = False
 ) -> mujoco.MjModel:
     """`p` holds a robot's parameters by name. The box serves only to land on after a fall."""
     radius, track = p["wheel_radius"], p["track"]
@@ -56,6 +71,7 @@ def robot_model(
         _WHEEL.format(name=name, offset=side * track / 2, half_tyre=0.2 * radius, **p)
         for name, side in (("left", 1), ("right", -1))
     ]
+    names = ("left", "right") if clutched else ()
     text = _MODEL.format(
         timestep=timestep,
         gravity=GRAVITY,
@@ -66,6 +82,8 @@ def robot_model(
         half_depth=0.5 * radius,
         payload_mass=p["payload"] * p["body_mass"],
         wheels="".join(wheels),
+        flywheels="".join(_FLYWHEEL.format(name=name) for name in names),
+        clutches="".join(_CLUTCH.format(name=name, settling=2 * timestep) for name in names),
         **p,
     )
     model = mujoco.MjModel.from_xml_string(text)

@@ -1,12 +1,23 @@
 """Robots that MuJoCo moves, driven by our own model of their motors."""
 
+import math
+
 import casadi as ca
 import mujoco
 import numpy as np
 
 from doi_core.compiled import Program, compile_function, function, lane_zeros, to_lanes
 from doi_core.plant import Plant, column, named
-from mip_robot.model.dynamics import SIDES, wheel_torque
+from mip_robot.model.drives import (
+    SPEED_LOOP_TIME,
+    Drive,
+    SpeedDrive,
+    available_torque,
+    drive_for,
+    friction,
+    stalled,
+)
+from mip_robot.model.dynamics import SIDES, mean_wheel_inertia
 from mip_robot.model.mujoco_model import GRIP, JOINTS, LEFT, RIGHT, TILT, YAW, X, Y, robot_model
 from mip_robot.model.parameters import completed
 from mip_robot.state import POSE, columns, stacked
@@ -30,10 +41,13 @@ class MujocoRobots:
         self._substeps = max(_LEAST_SUBSTEPS, _EULER_PER_RK4 * plant.substeps)
         self._positions, self._velocities = np.full((2, count, JOINTS), np.nan)
         self._odometry = np.zeros((count, 3))
-        self._duties, self._speeds, self._torques = (lane_zeros(count, 2) for _ in range(3))
+        drive, self._timestep = drive_for(plant.commands[0]), plant.dt / self._substeps
+        self._clutched = isinstance(drive, SpeedDrive)
+        self._commands, self._speeds, *self._outputs = (lane_zeros(count, 2) for _ in range(5))
         self._parameters = to_lanes(parameters)
-        arrays = [self._duties, self._speeds, self._parameters, self._torques]
-        self._motors = Program([(compile_function(_motors(plant)), arrays)], len(self._duties))
+        arrays = [self._commands, self._speeds, self._parameters, *self._outputs]
+        kernel = compile_function(_motors(plant, drive, self._timestep))
+        self._motors = Program([(kernel, arrays)], len(self._commands))
         self.rebuild(parameters)
 
     @property
@@ -65,13 +79,13 @@ class MujocoRobots:
     def rebuild(self, parameters: np.ndarray) -> None:
         self._parameters[...] = to_lanes(parameters)
         robots = [completed(named(self._plant.parameters, row)) for row in parameters]
-        timestep = self._plant.dt / self._substeps
-        models = [robot_model(vars(p), timestep, self._grip, self._obstacles) for p in robots]
+        options = self._timestep, self._grip, self._obstacles, self._clutched
+        models = [robot_model(vars(p), *options) for p in robots]
         self._engines = [(model, mujoco.MjData(model)) for model in models]
         self._radius, self._track = np.array([(p.wheel_radius, p.track) for p in robots]).T
 
     def step(self, commands: np.ndarray) -> None:
-        self._duties[...] = to_lanes(commands)
+        self._commands[...] = to_lanes(commands)
         start = self._positions.copy()
         self._move_bodies()
         self._count_wheel_turns(self._positions - start)
@@ -85,21 +99,25 @@ class MujocoRobots:
 
     def _move_bodies(self) -> None:
         """At each substep, our motors turn MuJoCo's wheel speeds into its wheel torques."""
-        lanes, wheels = self._speeds.shape[-1], []
-        for k, (_, data) in enumerate(self._engines):
-            data.qpos, data.qvel = self._positions[k], self._velocities[k]
+        lanes, reads, writes = self._speeds.shape[-1], [], []
+        for k, (model, data) in enumerate(self._engines):
+            data.qpos[:JOINTS], data.qvel[:JOINTS] = self._positions[k], self._velocities[k]
             lane = k // lanes, slice(None), k % lanes
-            ours = self._speeds[lane], self._torques[lane]
-            wheels.append((data.qvel[LEFT:], data.qfrc_applied[LEFT:], *ours))
+            torques, flywheels, clutches = (output[lane] for output in self._outputs)
+            reads.append((self._speeds[lane], data.qvel[LEFT:JOINTS]))
+            writes.append((data.qfrc_applied[LEFT:JOINTS], torques))
+            if self._clutched:
+                writes += [(data.qvel[JOINTS:], flywheels), (model.tendon_frictionloss, clutches)]
         for _ in range(self._substeps):
-            for speeds, _, our_speeds, _ in wheels:
-                our_speeds[:] = speeds
+            for ours, theirs in reads:
+                ours[:] = theirs
             self._motors()
-            for engine, (_, torques, _, our_torques) in zip(self._engines, wheels, strict=True):
-                torques[:] = our_torques
-                mujoco.mj_step(*engine)
+            for theirs, ours in writes:
+                theirs[:] = ours
+            for model, data in self._engines:
+                mujoco.mj_step(model, data)
         for k, (_, data) in enumerate(self._engines):
-            self._positions[k], self._velocities[k] = data.qpos, data.qvel
+            self._positions[k], self._velocities[k] = data.qpos[:JOINTS], data.qvel[:JOINTS]
 
     def _count_wheel_turns(self, change: np.ndarray) -> None:
         left, right = self._radius * (change[:, LEFT:].T + change[:, TILT])
@@ -108,9 +126,21 @@ class MujocoRobots:
         self._odometry += np.array([travel * np.cos(heading), travel * np.sin(heading), turn]).T
 
 
-def _motors(plant: Plant) -> ca.Function:
-    """(duties, wheel speeds, p) -> wheel torques."""
-    _, duties, vector, _ = plant.symbols()
+def _motors(plant: Plant, drive: Drive, timestep: float) -> ca.Function:
+    """(commands, wheel speeds, p) -> wheel torques, flywheels' speeds, clutches' torques.
+
+    Only a speed drive has the last two. MuJoCo finds the torque that keeping up takes.
+    """
+    _, commands, vector, _ = plant.symbols()
     speeds, p = ca.SX.sym("speeds", 2), completed(named(plant.parameters, vector))
-    torques = [wheel_torque(duties[k], speeds[k], side, p) for k, side in enumerate(SIDES)]
-    return function([duties, speeds, vector], [column(torques)])
+    wheels = []
+    for command, speed, side in zip(*map(ca.vertsplit, (commands, speeds)), SIDES, strict=True):
+        if isinstance(drive, SpeedDrive):
+            change = (command - speed) * (1 - math.exp(-timestep / SPEED_LOOP_TIME))
+            most = available_torque(change, speed, side, p)
+            inertia = mean_wheel_inertia(p)
+            kept = 1 - p.step_loss * stalled(inertia * change / timestep / most)
+            wheels.append((-friction(speed, p), speed + change, most * kept))
+        else:
+            wheels.append((drive.torque(command, speed, side, p), 0, 0))
+    return function([commands, speeds, vector], list(map(column, zip(*wheels, strict=True))))

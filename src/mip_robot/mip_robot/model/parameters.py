@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 from doi_core.variables import Parameter
 from mip_robot.description.file import MAX_DELAY, Robot, load_robot
+from mip_robot.description.motors import DcMotors, SpeedMotors
 from mip_robot.description.quantities import Quantity
 
 # Table 5.1 of the thesis, with the inertias as printed.
@@ -32,6 +33,7 @@ THESIS_CONSTANTS = {
     "payload_height": 0.175,
 }
 
+_STEP_LOSS = Quantity(0.7, 0.5, 0.9)  # the share of its torque that a stalled stepper loses
 _POSITIVE, _ANY = (1e-9, math.inf), (-math.inf, math.inf)
 
 
@@ -60,6 +62,20 @@ def robot_parameters(robot: Robot) -> tuple[Parameter, ...]:
     def step(name: str, unit: str, size: float) -> Parameter:
         return up_to(name, unit, 1.5 * size, size)
 
+    if isinstance(motors, DcMotors):
+        drive = [
+            measured("stall_torque", "N m", motors.stall_torque),
+            measured("no_load_speed", "rad/s", motors.no_load_speed),
+        ]
+    else:
+        drive = [
+            measured("max_torque", "N m", motors.max_torque),
+            measured("max_speed", "rad/s", motors.max_speed),
+        ]
+    if isinstance(motors, SpeedMotors):
+        loss = _STEP_LOSS if motors.stepper else Quantity(0, 0, 0)
+        drive.append(measured("step_loss", "", loss, (0.0, 1.0)))
+
     top = body.com_height.value + body.height.value / 2
     return (
         measured("com_height", "m", body.com_height),
@@ -73,8 +89,7 @@ def robot_parameters(robot: Robot) -> tuple[Parameter, ...]:
         measured("track", "m", wheels.track),
         measured("wheel_inertia_spin", "kg m^2", wheels.inertia_spin),
         measured("wheel_inertia_turn", "kg m^2", wheels.inertia_turn),
-        measured("stall_torque", "N m", motors.stall_torque),
-        measured("no_load_speed", "rad/s", motors.no_load_speed),
+        *drive,
         either_way("motor_imbalance", "", motors.imbalance, 1.0),
         up_to("battery_sag", "", motors.battery_sag, most=1.0),
         up_to("payload", "", body.payload),
@@ -99,6 +114,14 @@ def robot_parameters(robot: Robot) -> tuple[Parameter, ...]:
 def parameters_of(source: str | Path) -> tuple[Parameter, ...]:
     """The parameters of the plant of a shipped name or a robot file."""
     return THESIS if source == "mip-thesis" else robot_parameters(load_robot(source))
+
+
+def motor_kind(parameters: Sequence[Parameter]) -> str:
+    """The `motors.kind` of the robot that has these parameters."""
+    names = {parameter.name for parameter in parameters}
+    if "max_torque" not in names:
+        return "dc"
+    return "speed" if "step_loss" in names else "torque"
 
 
 def with_constants(parameters: Sequence[Parameter]) -> list[Parameter]:
