@@ -11,6 +11,7 @@ COMMANDS = {
     "solve": "find optimal trajectories for given cases",
     "evaluate": "run a policy on many cases, and judge it",
     "compare": "train the rival methods, and run all on the same cases",
+    "import": "make a robot file from a URDF or xacro file",
     "identify": "fit a robot file to a recorded log",
     "export": "write a policy as C code",
 }

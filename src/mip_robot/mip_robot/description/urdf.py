@@ -14,7 +14,7 @@ WHEELS = {"left_wheel": 1, "right_wheel": -1}  # and the side of each, along y
 
 def robot_urdf(robot: Robot, prefix: str = "") -> str:
     """`prefix` goes before the name of each link and joint."""
-    body, wheels = robot.body, robot.wheels
+    body, wheels, motors = robot.body, robot.wheels, robot.motors
     root = Element("robot", name="mip")
 
     base = SubElement(root, "link", name=f"{prefix}base_link")
@@ -35,6 +35,9 @@ def robot_urdf(robot: Robot, prefix: str = "") -> str:
         offset = side * wheels.track.value / 2
         joint = _joint(root, prefix, f"{name}_joint", name, "continuous", y=offset)
         SubElement(joint, "axis", xyz="0 1 0")
+        if motors.kind != "dc":  # a DC motor never has its stall torque and its speed at once
+            effort, velocity = str(motors.max_torque.value), str(motors.max_speed.value)
+            SubElement(joint, "limit", effort=effort, velocity=velocity)
 
     indent(root)
     return tostring(root, encoding="unicode")
