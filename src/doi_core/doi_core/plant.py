@@ -274,10 +274,12 @@ class Plant:
         if self.imperfections is None:
             end = self.step(x, clamped, p)
         else:
-            x_end, z_end = self.imperfections.advance(
-                *(named(self.states, x), z, clamped, named(self.parameters, p), noise),
-                lambda applied: named(self.states, self.step(x, applied, p)),
-            )
+
+            def integrate(applied: ca.SX) -> Named:
+                return named(self.states, self.step(x, applied, p))
+
+            now, values = named(self.states, x), named(self.parameters, p)
+            x_end, z_end = self.imperfections.advance(now, z, clamped, values, noise, integrate)
             end = ca.vertcat(self._vector(x_end), z_end)
         return function([ca.vertcat(x, z), u, p, column(noise.symbols)], [end])
 
@@ -342,9 +344,8 @@ class Plant:
     def latencies(self, parameters: np.ndarray) -> np.ndarray:
         """Seconds from a measurement to the effect of its command, for each row."""
         p = named(self.parameters, parameters.T)
-        return np.zeros(len(parameters)) + (
-            self.imperfections.latency(p) if self.imperfections else 0
-        )
+        latency = self.imperfections.latency(p) if self.imperfections else 0
+        return np.zeros(len(parameters)) + latency
 
     def _of_xup(self, expressions: Callable[[Named, Named, Named], Sequence[Any]]) -> ca.Function:
         x, u, p, _ = self.symbols()

@@ -28,7 +28,7 @@ class _Points:
         rng, (low, high) = np.random.default_rng(0), plant.command_bounds
         states, commands = plant.sample_starts(rng, _POINTS), rng.random((_POINTS, len(low)))
         commands = low + commands * (high - low)
-        states[:_AT_GOAL], commands[:_AT_GOAL] = 0, np.clip(0, low, high)
+        states[:_AT_GOAL], commands[:_AT_GOAL] = 0, plant.idle_command
         states[-_POINTS // 4 :] *= rng.random((_POINTS // 4, 1))  # on the way
         parameters = plant.sample_parameters(rng, _POINTS)
         low, high = np.reshape([(p.low, p.high) for p in plant.parameters], (-1, 2)).T

@@ -40,11 +40,9 @@ def tidied(plant: Plant) -> Plant:
     if not (_finite(plant.dt) and plant.dt > 0):
         raise InputError(f"dt is {plant.dt!r}. Use a time in seconds, above 0.")
     for field, least in (("steps", 2), ("substeps", 1)):
-        value = getattr(plant, field)
-        if not (isinstance(value, Integral) and least <= int(value) <= MOST[field]):
-            raise InputError(
-                f"{field} is {value!r}. Use a whole number from {least} to {MOST[field]}."
-            )
+        value, most = getattr(plant, field), MOST[field]
+        if not (isinstance(value, Integral) and least <= int(value) <= most):
+            raise InputError(f"{field} is {value!r}. Use a whole number from {least} to {most}.")
     if not plant.commands or not any(state.observed for state in plant.states):
         raise InputError("it needs at least one command and one observed state.")
     _check_names(plant)

@@ -28,11 +28,10 @@ _OPTIONAL = "features", "parking", "arrived", "sketch"
 
 
 def check_expressions(plant: Plant) -> None:
-    vectors = dict(zip("xupk", plant.symbols(), strict=True))
-    groups: list[Variables] = [plant.states, plant.commands, plant.parameters, plant.knobs]
-    given = {key: named(group, vectors[key]) for key, group in zip("xupk", groups, strict=True)}
-    vectors["last"] = ca.SX.sym("last", len(plant.commands))
-    given["last"] = named(plant.commands, vectors["last"])
+    groups: dict[str, Variables] = {"x": plant.states, "p": plant.parameters, "k": plant.knobs}
+    groups["u"] = groups["last"] = plant.commands
+    vectors = {key: ca.SX.sym(key, len(group)) for key, group in groups.items()}
+    given = {key: named(group, vectors[key]) for key, group in groups.items()}
     for field, keys in _SIGNATURES.items():
         if field == "cost" and callable(plant.cost):
             keys = keys[: cost_arity(plant.cost)]

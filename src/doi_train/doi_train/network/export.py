@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partialmethod
+from functools import partial, partialmethod
 from typing import Any
 
 import casadi as ca
@@ -54,11 +54,8 @@ class Graph:
         return translate(graph, read, self.constant, self.operations())[0]
 
     def operations(self) -> dict[str, Callable[..., str]]:
-        def bind(operator: str) -> Callable[..., str]:
-            return lambda *inputs: self.node(operator, *inputs)
-
         names = {name.lower(): name for name in _SAME.split()} | _RENAMED
-        return {name: bind(operator) for name, operator in names.items()} | {
+        return {name: partial(self.node, operator) for name, operator in names.items()} | {
             "sq": lambda a: self.node("Mul", a, a),
             "twice": lambda a: self.node("Add", a, a),
         }
@@ -92,17 +89,14 @@ def export(network: Network, command_line: str = "", seed: int = 0) -> Policy:
 
     Outputs `command` and `next_memory`. Those of size zero are left out.
     """
-    shape, graph = network.architecture, Graph()
-    plant = shape.plant
+    shape, plant, graph = network.architecture, network.architecture.plant, Graph()
     features = graph.expressions(shape.sensed, "state", "knobs", "parameters", "memory")
     if shape.memory_read:
         features.append(graph.columns("memory", 0, shape.memory_read))
     value = graph.node("Concat", *features, axis=1)
     for k in range(0, len(network.weights), 2):
-        value = graph.node("Tanh", value) if k else value
-        value = graph.node(
-            "Gemm", value, *map(graph.constant, network.weights[k : k + 2]), transB=1
-        )
+        layer = map(graph.constant, network.weights[k : k + 2])
+        value = graph.node("Gemm", graph.node("Tanh", value) if k else value, *layer, transB=1)
 
     command, memory = shape.act(
         _Rows(graph, value), _Rows(graph, "memory"), _Rows(graph, "state"), _Rows

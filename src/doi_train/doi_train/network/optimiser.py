@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from pytorch_optimizer import SOAP
 
-_WARM_UP = 50  # [updates]
+Arrays = Sequence[np.ndarray | torch.Tensor]
+_WARM_UP, _LENGTH_MEMORY = 50, 20  # [updates]
 
 
 def forward(weights: Sequence[torch.Tensor], value: torch.Tensor) -> torch.Tensor:
@@ -20,12 +21,10 @@ class Optimiser:
     """SOAP, which is Adam in the eigenbasis of each layer's gradients.
 
     The rate goes in a straight line between the two `rates`, after a short warm-up.
-    A gradient far longer than its predecessors is shortened, and one that is not finite ignored.
+    A gradient is shortened to twice the usual length, and ignored if it is not finite.
     """
 
-    def __init__(
-        self, weights: Sequence[np.ndarray | torch.Tensor], rates: tuple[float, float], updates: int
-    ) -> None:
+    def __init__(self, weights: Arrays, rates: tuple[float, float], updates: int) -> None:
         torch.set_num_threads(1)  # its idle threads would spin on the cores that kernels need
         self._tensors = [torch.as_tensor(array) for array in weights]
         self._soap = SOAP(
@@ -34,7 +33,7 @@ class Optimiser:
         self._rates, self._updates, self._done = rates, updates, 0
         self._usual_length = 0.0
 
-    def step(self, gradient: Sequence[np.ndarray | torch.Tensor]) -> None:
+    def step(self, gradient: Arrays) -> None:
         """Changes the weights in place."""
         self._done += 1
         parts = [torch.as_tensor(part) for part in gradient]
@@ -42,7 +41,8 @@ class Optimiser:
         if not 0 < length < np.inf:
             return
         allowed = min(length, 2 * self._usual_length or length)
-        self._usual_length = 0.95 * (self._usual_length or allowed) + 0.05 * allowed
+        usual = self._usual_length or allowed
+        self._usual_length = usual + (allowed - usual) / _LENGTH_MEMORY
         rate = np.interp(self._done, [0, self._updates], self._rates)
         self._soap.param_groups[0]["lr"] = float(rate) * min(1, self._done / _WARM_UP)
         for tensor, part in zip(self._tensors, parts, strict=True):

@@ -1,11 +1,12 @@
 """Gradients through rounding, which has none of its own."""
 
-from typing import Any
+from functools import partial
 
 import casadi as ca
 
-from doi_core.compiled import function
+from doi_core.compiled import function, translate
 
+_CODES = {name[3:].lower(): getattr(ca, name) for name in dir(ca) if name.startswith("OP_")}
 _FINE = 2.0**20  # rounding to this many parts of a step changes nothing that matters
 
 
@@ -17,7 +18,9 @@ def through_rounding(graph: ca.Function, signals: int) -> ca.Function:
     would have without rounding. Other outputs stay as they are: a `floor` may also wrap an angle.
     """
     inputs = graph.sx_in()
-    signal, exact, smooth = ca.vertcat(*inputs[:signals]), graph(*inputs), _replay(graph, inputs)
+    operations = {name: partial(_operation, code) for name, code in _CODES.items()}
+    smooth = ca.vertcat(*translate(graph, lambda i, k: inputs[i][k], ca.SX, operations)[0])
+    signal, exact = ca.vertcat(*inputs[:signals]), graph(*inputs)
     slopes, smooth_slopes = (ca.jacobian(outputs, signal) for outputs in (exact, smooth))
     rows = [
         smooth[k] if _count(smooth_slopes[k, :]) > _count(slopes[k, :]) else exact[k]
@@ -30,23 +33,9 @@ def _count(slopes: ca.SX) -> int:
     return sum(not slope.is_zero() for slope in slopes.nonzeros())
 
 
-def _replay(graph: ca.Function, inputs: list[ca.SX]) -> ca.SX:
-    """Its one output, with each rounded r(a) as a + (r(a) - a), and no slope in the bracket."""
-    work: dict[int, Any] = {}
-    output = ca.SX.zeros(graph.nnz_out(0))
-    for k in range(graph.n_instructions()):
-        operation, target = graph.instruction_id(k), graph.instruction_output(k)
-        sources = graph.instruction_input(k)
-        if operation == ca.OP_OUTPUT:
-            output[target[1]] = work[sources[0]]
-        elif operation == ca.OP_INPUT:
-            work[target[0]] = inputs[sources[0]][sources[1]]
-        elif operation == ca.OP_CONST:
-            work[target[0]] = ca.SX(graph.instruction_constant(k))
-        else:
-            values = [work[source] for source in sources]
-            result = (ca.SX.unary if len(values) == 1 else ca.SX.binary)(operation, *values)
-            if operation in (ca.OP_FLOOR, ca.OP_CEIL):
-                result = values[0] + ca.floor((result - values[0]) * _FINE + 0.5) / _FINE
-            work[target[0]] = result
-    return output
+def _operation(code: int, *values: ca.SX) -> ca.SX:
+    """CasADi's own, but a rounded r(a) is a + (r(a) - a), with no slope in the bracket."""
+    result = (ca.SX.unary if len(values) == 1 else ca.SX.binary)(code, *values)
+    if code in (ca.OP_FLOOR, ca.OP_CEIL):
+        return values[0] + ca.floor((result - values[0]) * _FINE + 0.5) / _FINE
+    return result
