@@ -11,7 +11,6 @@ from pathlib import Path
 from doi_core import load_plant
 from doi_core.cases import read_cases
 from doi_train.evaluation.runs import run_cases, summarise
-from doi_train.network.export import export
 from doi_train.network.model import Architecture
 from doi_train.training.pipeline import Candidate, Trainer, train
 from doi_train.training.run_folder import Record
@@ -43,7 +42,7 @@ METHODS = {
         replace(FITTED, rounds=(*ROUNDS, (448, 4)), fit_updates=1500),
     ),
     "DOI as published": (
-        lambda trainer: trainer.student(export(trainer.oracle().network)).network,
+        Trainer.unrefined,
         replace(FITTED, rounds=(*ROUNDS, (256, 4)), epochs=110),
     ),
     "DOI with refinement": (Trainer.doi, BASE),

@@ -1,4 +1,4 @@
-"""`doi train` from nothing, as a process: time, peak memory, and how the policy parks.
+"""`doi train` from nothing, as a process: time, peak memory, and how the policy does.
 
 python benchmarks/training.py mip-thesis --seeds 0 1 2
 python benchmarks/training.py examples/robots/{small,medium,large}.yaml
@@ -14,7 +14,7 @@ import numpy as np
 
 from doi_core import Policy, load_plant
 from doi_core.cases import Cases
-from doi_train.evaluation.runs import run_cases
+from doi_train.evaluation.runs import arrived, run_cases
 
 
 def main():
@@ -28,28 +28,19 @@ def main():
         cases = Cases.validation(plant, np.random.default_rng(99), 2000)
         for seed in args.seeds:
             folder, started = args.out / f"{plant.name}-{seed}", time.perf_counter()
-            resumed = " (resumed, so not the whole time)" * folder.exists()
-            with subprocess.Popen(
-                ["doi", "train", source, f"--seed={seed}", "--out", folder]
-            ) as run:
+            resumed = " (resumed, so not the whole time)" if folder.exists() else ""
+            command = ["doi", "train", source, f"--seed={seed}", "--out", folder]
+            with subprocess.Popen(command) as run:
                 _, status, usage = os.wait4(run.pid, 0)
-            if status:
+            minutes = (time.perf_counter() - started) / 60
+            if (code := os.waitstatus_to_exitcode(status)) not in (0, 1):
                 raise SystemExit(f"doi train {source} failed")
-            minutes, used = (
-                (time.perf_counter() - started) / 60,
-                (usage.ru_utime + usage.ru_stime) / 60,
-            )
-            outcomes = run_cases(plant, Policy.load(folder / "policy.onnx"), cases, steps=1000)
-            parked = (np.hypot(*outcomes.ends[:, :2].T) <= 0.05) & ~outcomes.failed
+            runs = run_cases(plant, Policy.load(folder / "policy.onnx"), cases)
             print(
-                f"{source}, seed {seed}: {minutes:.1f} min{resumed}, {used:.1f} min of processor,",
-                end=" ",
-            )
-            print(
-                f"{usage.ru_maxrss / 1024:.0f} MB; mean cost {outcomes.costs.mean():.2f},", end=" "
-            )
-            print(
-                f"{parked.mean():.1%} within 5 cm after 10 s, {outcomes.failed.sum()} falls",
+                f"{source}, seed {seed}: exit code {code}, {minutes:.1f} min{resumed},"
+                f" {(usage.ru_utime + usage.ru_stime) / 60:.1f} min of processor,"
+                f" {usage.ru_maxrss / 1024:.0f} MB; mean cost {runs.costs.mean():.2f},"
+                f" {arrived(plant, runs).mean():.2%} arrive, {runs.failed.sum()} fail",
                 flush=True,
             )
 
