@@ -49,6 +49,7 @@ def tidied(plant: Plant) -> Plant:
     _check_ranges(plant)
     _check_hardening(plant)
     _check_chances(plant)
+    _check_chances(plant)
     return plant
 
 
@@ -137,6 +138,17 @@ def _check_hardening(plant: Plant) -> None:
                 f"hardening gives {name} the range {ends!r}. Give (low, high) around its own,"
                 f" {p.low:g} to {p.high:g}, and within its limits {p.limits}."
             )
+
+
+def _check_chances(plant: Plant) -> None:
+    names = [p.name for p in plant.parameters]
+    if not isinstance(plant.chances, Mapping):
+        raise InputError(f"chances is {plant.chances!r}. Give {{name: chance}}.")
+    for name, chance in plant.chances.items():
+        if name not in names:
+            raise InputError(f"chances names {name!r}. Use: {', '.join(names) or 'none'}.")
+        if not (_finite(chance) and 0 <= chance <= 1):
+            raise InputError(f"chances gives {name} {chance!r}. Use a number from 0 to 1.")
 
 
 def _finite(*values: object) -> bool:

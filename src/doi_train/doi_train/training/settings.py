@@ -10,6 +10,7 @@ from doi_core.plant import Plant
 
 _MOST_UPDATES, _MOST_CASES, _MOST_STARTS, _MOST_ROUNDS = 10_000_000, 100_000, 256, 100
 _MOST_HISTORY = 100
+_IMPERFECT_REFINEMENTS = 6000
 _WHOLE_NUMBERS = {  # the least and the most
     "fit_updates": (0, _MOST_UPDATES),
     "oracle_refinements": (0, _MOST_UPDATES),
@@ -25,14 +26,14 @@ _WHOLE_NUMBERS = {  # the least and the most
 class Settings:
     """The amounts of work. An update is one gradient step, on 64 episodes or 1,024 labels."""
 
-    rounds: tuple[tuple[int, int], ...] = ((256, 4), (512, 6), (1024, 6))  # cases, starts for each
+    rounds: tuple[tuple[int, int], ...] = ((256, 4), (512, 4), (512, 4))  # cases, starts for each
     smoothness: float | None = None  # the bound of thesis (5.7) [1/s²]
     fit_updates: int = 1500  # of the oracle, in each round
     oracle_refinements: int = 400  # updates, in each round
     epochs: int = 150  # of imitation
-    refinements: int = 3000  # updates, at most
+    refinements: int = 2000  # updates, at most
     validation_episodes: int = 1024
-    refine_rate: float = 5e-4  # the learning rate at which refinement begins
+    refine_rate: float = 7e-4  # the learning rate at which refinement begins
     extra_rounds: int = 4  # at most, while the oracle is far from the optimum and still gains
     attempts: int = 1  # has no effect: one student is trained
     disturbance: float = 0.003  # of each state's scale, at each step of imitation
@@ -44,7 +45,7 @@ class Settings:
             if not _is_whole(getattr(self, name), least, most):
                 raise self._error(name, f"a whole number from {least} to {most:,}")
         if not _is_positive(self.refine_rate):
-            raise self._error("refine_rate", "a number above 0, such as 5e-4")
+            raise self._error("refine_rate", "a number above 0, such as 7e-4")
         if not (self.smoothness is None or _is_positive(self.smoothness)):
             raise self._error("smoothness", "None or a number above 0")
         if not _is_positive(self.disturbance):
@@ -73,7 +74,7 @@ class Settings:
         presets, names = plant.presets.get("train", {}), [field.name for field in fields(cls)]
         for name in presets.keys() - names:
             raise InputError(f"presets['train'] names {name!r}. Use: {', '.join(names)}.")
-        defaults = cls(refinements=10_000, refine_rate=1e-3) if plant.imperfections else cls()
+        defaults = cls(refinements=_IMPERFECT_REFINEMENTS) if plant.imperfections else cls()
         return replace(defaults, **presets)
 
     @classmethod
