@@ -12,7 +12,8 @@ from launch import LaunchContext, LaunchDescription
 def nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
     system = describe({name: text for name, text in given.items() if is_argument(name)})
-    check_free(system.namespace)
+    pushed = given.get("ros_namespace", "")  # by a PushRosNamespace around this file
+    check_free("/" + f"{pushed.rstrip('/')}{system.namespace}".strip("/"))
     return [
         Node(
             package=process.package,

@@ -79,6 +79,13 @@ def test_a_hazard_disarms_until_someone_arms_again(hazard, reason):
     assert (loop.tick(), loop.arming.episode) == ((0.2, 0.3), 2)
 
 
+def test_arming_an_armed_robot_begins_an_episode_and_never_stops_the_motors():
+    loop = Loop()
+    loop.tick(speed=1.0)
+    assert loop.arming.arm(loop.now) is None
+    assert (loop.arming.output(loop.now), loop.arming.episode) == ((0.2, 0.3), 2)
+
+
 def test_a_short_gap_or_saturation_does_not_disarm():
     loop = Loop()
     loop.tick()

@@ -98,6 +98,19 @@ def test_a_goal_that_was_given_up_is_never_arrived(interrupt):
     assert ride.balancer.status == "arrived"
 
 
+def test_a_streamed_goal_that_moves_on_is_no_longer_arrived():
+    ride = Ride()
+    for _ in range(3):
+        ride.balancer.go_to(0, 0)
+        ride.run(0.5)
+    assert ride.balancer.status == "arrived"
+    ride.balancer.go_to(0.7, 0)
+    assert ride.balancer.status == "driving"
+    ride.balancer.hold()
+    ride.run(3)
+    assert ride.balancer.status == "cancelled"
+
+
 def test_a_restriction_brakes_and_refuses_drives_while_it_lasts():
     ride = Ride()
     ride.balancer.drive(0.8)
@@ -147,12 +160,15 @@ def test_a_robot_that_a_hand_held_stays_where_it_is_let_go():
 @pytest.mark.parametrize("seed", [21, 22])
 def test_a_free_robot_is_not_blocked_however_gently_it_goes(seed):
     ride = Ride(seed=seed, lam=-1.0)
-    for goal in TARGETS[:3]:
+    for goal in ((0, 0, 3.0), *TARGETS[:2]):
         ride.balancer.go_to(*goal)
         ride.run(8)
     for speed in (0.03, -0.1, 0.2):
         ride.balancer.drive(speed)
         ride.run(8)
+    for speed in (0.3, -0.3) * 3:
+        ride.balancer.drive(speed)
+        ride.run(1)
     assert "blocked" not in ride.events
 
 

@@ -9,6 +9,7 @@ from doi_core.errors import InputError
 from mip_robot import Balancer, RobotState
 from mip_robot.control.frames import Frames
 from mip_robot.control.orders import Orders
+from mip_robot.control.progress import Blockage
 from mip_robot.control.source import Origin, Source
 from mip_robot.control.steering import Velocity
 from mip_robot.control.tasks import Park
@@ -47,14 +48,25 @@ class Desk:
 
 
 @pytest.fixture
-def desk():
+def desk(monkeypatch):
+    monkeypatch.setattr(Blockage, "update", lambda *_: False)  # this robot never moves
     return Desk()
 
 
-NEARBY = Pose(1, 2.02, math.pi / 2)  # or this robot, which never moves, would be blocked
+def beside_zeros(orders, now):
+    orders.velocity(now, Velocity())
+    orders.velocity(now + 0.01, Velocity(0.3))
+
+
+NEARBY = Pose(1, 2.02, math.pi / 2)
 STREAMS = {
     "goal at 1 Hz": (lambda orders, now: orders.goal(now, "map", NEARBY), 1.0),
     "goal at 0.6 Hz": (lambda orders, now: orders.goal(now, "map", NEARBY), 1.7),
+    "goal at 0.25 Hz": (lambda orders, now: orders.goal(now, "map", NEARBY), 4.0),
+    "velocity beside an idle joystick": (beside_zeros, 0.1),
+    "two goals in turn": (lambda o, now: o.goal(now, "", Pose(1 + round(2 * now) % 2, 2)), 0.5),
+    "moving goal at 1 Hz": (lambda orders, now: orders.goal(now, "", Pose(1 + 0.3 * now, 2)), 1.0),
+    "path planned anew": (lambda o, now: o.path(now, "", [Pose(1, 2 + now / 1e3), NEARBY], 0.3), 1),
     "relative goal": (lambda orders, now: orders.goal(now, "base_link", Pose(0.1)), 0.1),
     "moving goal": (lambda orders, now: orders.goal(now, "", Pose(1, 2 + 0.01 * now)), 0.05),
     "path": (lambda orders, now: orders.path(now, "", [NEARBY], 0.3), 1.0),
@@ -66,7 +78,7 @@ STREAMS = {
 @pytest.mark.parametrize("interruption", ["hold", "arm"])
 @pytest.mark.parametrize("name", STREAMS)
 def test_hold_and_arm_win_over_a_stream_until_it_stops(desk, name, interruption):
-    desk.stream(*STREAMS[name], 3)
+    desk.stream(*STREAMS[name], 4)
     assert not desk.holding
     if interruption == "hold":
         desk.balancer.hold()
@@ -95,7 +107,21 @@ def test_a_stream_of_velocities_that_asks_for_something_new_is_obeyed(desk, then
     desk.balancer.hold()
     for velocity in then:
         desk.orders.velocity(desk.now, Velocity(*velocity))
+        desk.wait(0.05)
     assert not desk.holding
+
+
+def test_another_senders_goal_does_not_bring_a_held_stream_back(desk):
+    desk.stream(*STREAMS["goal at 1 Hz"], 3)
+    desk.balancer.hold()
+    desk.orders.goal(desk.now - 0.5, "map", other := Pose(4, 2, math.pi / 2))
+    desk.state = RobotState(*other)
+    desk.stream(*STREAMS["goal at 1 Hz"], 10)
+    assert desk.balancer.goal == other
+
+
+def test_goals_that_alternate_are_each_new(desk):
+    assert [desk.goal(x=x).x for x in [3, -3] * 4] == [3, -3] * 4
 
 
 def test_a_stream_that_began_under_a_low_battery_does_not_start_when_that_recovers(desk):

@@ -165,7 +165,8 @@ def test_a_low_battery_warns_and_only_an_empty_one_cuts_the_motors(make_rig):
 
 
 @pytest.mark.parametrize(
-    ("volts", "hardware", "charged"), [(6, {}, 8.05), (20, {"battery_divider": 6.45}, 20.1)]
+    ("volts", "hardware", "charged"),
+    [(6, {}, 8.05), (12, {"battery_low": 11.1}, 12.6), (20, {"battery_divider": 6.45}, 20.1)],
 )
 def test_the_battery_follows_the_motors_voltage(make_rig, tmp_path, volts, hardware, charged):
     file = robot_file(tmp_path / "robot.yaml", motors={"voltage": volts}, hardware=hardware)
@@ -178,6 +179,13 @@ def test_a_battery_too_high_for_the_boards_pin_is_refused_but_its_file_opens(tmp
     for start in (lambda: make_link(robot, "", "framed"), lambda: VirtualTeensy(file, tmp_path)):
         with pytest.raises(InputError, match="5.2 V on the board's pin.*18 kΩ.*divider: 6.45"):
             start()
+
+
+def test_a_battery_beyond_the_pins_scale_is_not_armed(make_rig):
+    rig = make_rig()
+    rig.teensy.electronics.battery = lambda: 16.8
+    rig.run(3)
+    assert "too much for the board's pin" in rig.arm()
 
 
 def test_a_larger_battery_than_assumed_is_not_armed_and_so_never_drained(make_rig, tmp_path):

@@ -245,6 +245,18 @@ def test_a_goal_sent_while_disarmed_is_not_driven_to_after_arming(robot):
     assert goal_of(robot.restart())[:2] == (1, 2)
 
 
+def test_a_path_that_is_repeated_while_disarmed_is_not_driven_after_arming(robot):
+    publisher, path = robot.node.talker(Path, "goal_path"), Path(poses=[stamped(Pose(9, 9))])
+    robot.step(armed=False)
+    for _ in range(100):
+        publisher.publish(path)
+        robot.step()
+    count = robot.restart().goal_count
+    for _ in range(100):
+        publisher.publish(path)
+        assert robot.step().goal_count == count
+
+
 def test_under_nav2_it_listens_to_velocities_only(tmp_path):
     child = Child.node("doi_controller", tmp_path / "log", namespace="nav2", goal_topics=False)
     with child, probe("nav2") as node:

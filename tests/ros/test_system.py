@@ -70,7 +70,9 @@ def test_the_launch_file_needs_nothing_but_ros_and_the_standard_library():
         "print(*sorted(new - set(sys.stdlib_module_names)))"
     )
     needed = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert [name for name in needed if not name.startswith("doi_")] == ["ament_index_python"]
+    assert [name for name in needed if not name.startswith(("doi_", "mip_"))] == [
+        "ament_index_python"
+    ]
 
 
 def test_an_argument_without_its_colon(capsys):

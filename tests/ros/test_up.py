@@ -216,6 +216,7 @@ def test_two_robots_at_once_one_from_a_parameter_file(tmp_path):
     file = tmp_path / "parameters.yaml"
     file.write_text(
         "/**/doi_controller:\n  ros__parameters: {lambda: 1, position_tolerance: 0.2}\n"
+        "/**:\n  ros__parameters: {for_another_node: 1, path_speed: 0.2}\n"
     )
     one = Child.up(tmp_path / "one", "namespace:=one", f"params_file:={file}", "lambda:=0")
     two = Child.up(tmp_path / "two", "namespace:=two", "start_y:=1", "physics:=mujoco")
@@ -255,8 +256,12 @@ def test_a_node_that_refuses_its_input_ends_the_system(argument, words):
     assert words in done.stderr and "Traceback" not in done.stderr
 
 
-def test_a_misspelt_parameter_in_a_file_ends_the_system(tmp_path):
+@pytest.mark.parametrize(
+    ("section", "name", "node"),
+    [("/**", "max_sped", "doi_controller"), ("/**/doi_sim", "max_speed", "doi_sim")],
+)
+def test_a_slip_in_a_parameter_file_ends_the_system(tmp_path, section, name, node):
     file = tmp_path / "parameters.yaml"
-    file.write_text("/**:\n  ros__parameters: {max_sped: 0.2, for_another_node: 1}\n")
+    file.write_text(f"{section}:\n  ros__parameters: {{{name}: 0.2}}\n")
     done = mip("up", "viewer:=false", "namespace:=bad", f"params_file:={file}")
-    assert done.returncode == 2 and "doi_controller has no parameter max_sped" in done.stderr
+    assert done.returncode == 2 and f"{node} has no parameter {name}" in done.stderr

@@ -97,8 +97,8 @@ class MobileBase:
         with self._lock:
             arming, echo = self.arming, (command.sequence, command.header.stamp)
             if command.sender == arming.sender or echo in reversed(self._sent):
-                duties = (command.left, command.right)
-                arming.receive(self._clock(), command.sequence, duties, command.sender)
+                both = (command.left, command.right)
+                arming.receive(self._clock(), command.sequence, both, command.sender)
                 if command.sequence == arming.sequence:
                     self.answered = command.sequence
                 self._on_command()
@@ -107,7 +107,9 @@ class MobileBase:
 
     def _arm(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         with self._lock:
-            refusal = None if self.arming.armed else self._veto() or self.arming.arm(self._clock())
+            refusal = (None if self.arming.armed else self._veto()) or self.arming.arm(
+                self._clock()
+            )
             response.success, response.message = refusal is None, refusal or "armed"
             self._on_command()
         return response

@@ -1,7 +1,10 @@
 """Settings as ROS parameters."""
 
 import difflib
+import functools
 import math
+import sys
+from itertools import pairwise
 from typing import Any
 
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
@@ -11,6 +14,8 @@ from rclpy.parameter import Parameter
 
 from doi_core.errors import InputError
 from doi_ros.settings import Setting
+
+_LAUNCH_ONLY = "backend", "record", "viewer", "rviz"  # these choose the nodes, so no node has them
 
 
 class Parameters:
@@ -45,17 +50,40 @@ def declare(node: Node, name: str, default: Any, description: str) -> Any:
 
 
 def check_overrides(node: Node) -> None:
-    """Refuse a misspelt parameter, which ROS would ignore so that the default applied.
+    """Refuse a parameter that is misspelt or under the wrong node, which ROS would ignore.
 
-    One that is like none of this node's may be meant for another node, through a wildcard.
+    One that a wildcard gives to every node, and is like none of this one's, may be another's.
     """
     valid = sorted(node.get_parameters_by_prefix(""))
+    unknown = [name for name in _overrides(node) - set(valid) if not name.startswith("qos_")]
     groups = {name.partition(".")[0] for name in valid if "." in name}  # such as `plant`
-    for name in node._parameter_overrides.keys() - valid:  # rclpy has no public way to these
-        if name.partition(".")[0] in groups or difflib.get_close_matches(name, valid, 1, 0.8):
+    for name in unknown:
+        alike = name.partition(".")[0] in groups or difflib.get_close_matches(name, valid, 1, 0.8)
+        if alike or name in _LAUNCH_ONLY or name not in _given_to_all(node.get_namespace()):
             raise InputError(
                 f"{node.get_name()} has no parameter {name}; valid: {', '.join(valid)}"
             )
+
+
+def _overrides(node: Node) -> set[str]:
+    """The names that ROS's own parser found for the node. rclpy has no public way to them."""
+    return set(node._parameter_overrides)
+
+
+@functools.cache
+def _given_to_all(namespace: str) -> set[str]:
+    """What the parameter files give to a node that none of them names."""
+    files = [word for pair in pairwise(sys.argv) if pair[0] == "--params-file" for word in pair]
+    nobody = Node(
+        "_nobody",
+        namespace=namespace,
+        cli_args=["--ros-args", *files],
+        use_global_arguments=False,
+        enable_rosout=False,
+        start_parameter_services=False,
+    )
+    nobody.destroy_node()
+    return _overrides(nobody)
 
 
 def _descriptor(setting: Setting) -> ParameterDescriptor:

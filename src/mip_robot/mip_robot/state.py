@@ -93,6 +93,10 @@ class Pose(NamedTuple):
     def distance_to(self, other: "Pose") -> float:
         return math.hypot(other.x - self.x, other.y - self.y)
 
+    def errors_from(self, goal: "Pose") -> tuple[float, float]:
+        """The distance [m] and the angle [rad]."""
+        return self.distance_to(goal), wrap(self.yaw - goal.yaw)
+
     def bearing_to(self, other: "Pose") -> float:
         return math.atan2(other.y - self.y, other.x - self.x)
 
@@ -105,13 +109,18 @@ def wrap(angle: Angle) -> Angle:
     return (angle + math.pi) % math.tau - math.pi
 
 
+def limited(value: float, limit: float) -> float:
+    """The nearest number within ± `limit`."""
+    return min(max(value, -limit), limit)
+
+
 def to_goal_frame(states: ArrayLike, goals: ArrayLike) -> np.ndarray:
     """States (..., 7) as seen from goals (..., 3), with the yaw wrapped."""
     goal = Pose._make(np.moveaxis(np.asarray(goals, float), -1, 0))
     return stacked(*columns(np.asarray(states, float)).seen_from(goal))
 
 
-def checked_pose(x: float, y: float, yaw: float) -> Pose:
+def checked_pose(x: float, y: float, yaw: float = 0.0) -> Pose:
     """A pose that someone asks for, unless it is not finite or absurdly far away."""
     if not all(map(math.isfinite, (x, y, yaw))):
         raise InputError(f"the pose ({x}, {y}, {yaw}) is not finite")

@@ -83,9 +83,9 @@ class Inputs:
         reading, self._reading = self._reading, None
         with self._refusing("path"):
             frame, waypoints = reading.result()
-            if self._balancer.task is not self._task_at_path:
-                raise InputError(f"meanwhile {self._balancer.cause}")
-            self._orders.path(time.monotonic(), frame, waypoints, self._settings["path_speed"])
+            overtaken = self._balancer.task is not self._task_at_path
+            speed = self._settings["path_speed"]
+            self._orders.path(time.monotonic(), frame, waypoints, speed, overtaken)
 
     def _on_twist(self, message: Twist | TwistStamped) -> None:
         twist = getattr(message, "twist", message)

@@ -95,8 +95,8 @@ class ControllerNode(Node):
             self._orders.forget_single_messages()
         balancer.lam = command.lam
         balancer.tolerance = Tolerance(settings["position_tolerance"], settings["yaw_tolerance"])
-        duties = balancer.step(states.from_message(state), state.armed, elapsed_steps or 1)
-        command.left, command.right = duties
+        measured = states.from_message(state)
+        command.left, command.right = balancer.step(measured, state.armed, elapsed_steps or 1)
         command.goal_x, command.goal_y, command.goal_yaw = map(float, balancer.goal)
         command.goal_count = balancer.goal_count
         self._commands.publish(command)
@@ -113,7 +113,7 @@ class ControllerNode(Node):
         self._commands.publish(self._command)
         self._counts["stale states"] += 1
         self.get_logger().warning(
-            f"zero duties for a state that is {age:.2f} s old; if this goes on, check that the"
+            f"zero commands for a state that is {age:.2f} s old; if this goes on, check that the"
             " clocks agree, and use_sim_time",
             throttle_duration_sec=2.0,
         )

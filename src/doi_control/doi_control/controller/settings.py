@@ -1,6 +1,7 @@
 """The controller's parameters."""
 
 from doi_ros.settings import Setting
+from mip_robot.control import defaults
 
 POLICY = Setting(
     "policy", "", "A shipped policy's name, a policy file or lqr. Empty takes the robot's own."
@@ -17,11 +18,37 @@ GOAL_TOPICS = Setting(
     "goal_topics", True, "Listen for goals and paths. Turn it off under Nav2, which takes them."
 )
 TUNING = (
-    Setting("position_tolerance", 0.05, "Arrived within this distance [m].", 1e-3, 10.0, live=True),
-    Setting("yaw_tolerance", 0.15, "Arrived within this angle [rad].", 1e-3, 4.0, live=True),
-    Setting("path_speed", 0.3, "Speed along a path [m/s].", 0.05, 2.0, live=True),
-    Setting("max_speed", 0.8, "Limit for velocities, paths and moving goals [m/s].", 0.05, 2.0),
-    Setting("max_yaw_rate", 3.0, "Limit for velocities, paths and moving goals [rad/s].", 0.1, 8.0),
+    Setting(
+        "position_tolerance",
+        defaults.POSITION_TOLERANCE,
+        "Arrived within this distance [m].",
+        1e-3,
+        10.0,
+        live=True,
+    ),
+    Setting(
+        "yaw_tolerance",
+        defaults.YAW_TOLERANCE,
+        "Arrived within this angle [rad].",
+        1e-3,
+        4.0,
+        live=True,
+    ),
+    Setting("path_speed", defaults.PATH_SPEED, "Speed along a path [m/s].", 0.05, 2.0, live=True),
+    Setting(
+        "max_speed",
+        defaults.MAX_SPEED,
+        "Limit for velocities, paths and moving goals [m/s].",
+        0.05,
+        defaults.MOST_SPEED,
+    ),
+    Setting(
+        "max_yaw_rate",
+        defaults.MAX_YAW_RATE,
+        "Limit for velocities, paths and moving goals [rad/s].",
+        0.1,
+        defaults.MOST_YAW_RATE,
+    ),
     Setting(
         "max_state_age", 0.1, "An older state gets zero duties [s]. 0 takes any age.", 0.0, 3600.0
     ),

@@ -89,7 +89,9 @@ class Remote(Node):
             while not self.wait(lambda: ended.done() or leave(), 0.5):
                 if not client.server_is_ready():
                     raise Failure("the controller has gone")
-        except (KeyboardInterrupt, OSError):  # the latter from writing to a closed terminal
+        except (KeyboardInterrupt, OSError, Failure):  # a closed terminal gives an OSError
+            if not client.server_is_ready():
+                raise
             self.expect(sent.done, name)
             self.expect(sent.result().cancel_goal_async().done, name)
             raise

@@ -72,6 +72,12 @@ class MujocoSimulator(Simulator):
         self._parameters[...] = to_lanes(parameters)
         self._bodies.rebuild(parameters)
 
+    def restart(self, rows: np.ndarray, starts: np.ndarray, parameters: np.ndarray) -> None:
+        states = self.state
+        states[rows] = starts
+        super().restart(rows, starts, parameters)
+        self.parameters, self.state = self.parameters, states
+
     def _advance(self) -> None:
         self._before()
         self._bodies.step(from_lanes(self._applied, self._count))

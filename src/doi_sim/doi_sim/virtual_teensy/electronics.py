@@ -36,8 +36,10 @@ class Electronics:
         """[V]"""
         if "empty_battery" in self.faults:
             volts = DRAINED * self._battery.empty
+        elif "low_battery" in self.faults:
+            volts = DRAINED * self._battery.low
         else:
-            volts = self._battery.low * (DRAINED if "low_battery" in self.faults else CHARGED)
+            volts = min(CHARGED * self._battery.low, self._battery.full)
         return volts * (1 - SAG * self._load)
 
     def drive(self, duties: np.ndarray) -> np.ndarray:

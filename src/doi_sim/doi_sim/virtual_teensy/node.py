@@ -15,7 +15,7 @@ from doi_ros import claims, topics
 from doi_ros.events import Events
 from doi_ros.parameters import Parameters
 from doi_ros.running import run_in_real_time, run_node, wall_timer
-from doi_ros.settings import PROTOCOL, ROBOT, Setting
+from doi_ros.settings import PRIORITY, PROTOCOL, ROBOT, Setting
 from doi_sim.settings import SEED
 from doi_sim.virtual_teensy.faults import FAULTS, checked
 from doi_sim.virtual_teensy.teensy import VirtualTeensy
@@ -26,6 +26,7 @@ SETTINGS = (
     Setting("port", "", "Where to create the link to the virtual serial port."),
     PROTOCOL,
     SEED,
+    PRIORITY,
     Setting("faults", "", f"Any of these, with commas: {', '.join(FAULTS)}.", live=True),
 )
 
@@ -59,7 +60,10 @@ class VirtualTeensyNode(Node):
         wall_timer(self, 0.5, self._watch)
         self._thread = threading.Thread(target=self._run, daemon=True)
         self._thread.start()
-        run_in_real_time()  # nothing holds up a real board either
+        if parameters["priority"]:
+            run_in_real_time(
+                priority=parameters["priority"]
+            )  # nothing holds up a real board either
 
     def destroy_node(self) -> None:
         self._stopping = True

@@ -42,7 +42,7 @@ def check_link(bench: Bench) -> None:
         bench.passed(text)
 
     last = readings[-1]
-    if last.problem == FAULTS[Fault.IMU]:
+    if (last.reason, last.problem) == FAULTS[Fault.IMU]:
         raise Stop(f"{last.problem}. Check its power, and SDA and SCL")
     if last.reason is Reason.BATTERY or last.battery_warning:
         about = last.problem if last.reason is Reason.BATTERY else last.battery_warning

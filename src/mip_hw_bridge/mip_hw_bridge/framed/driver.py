@@ -20,23 +20,18 @@ from mip_robot.description.battery import Battery
 from mip_robot.description.file import Robot
 from mip_robot.estimation.estimator import Estimator
 from mip_robot.estimation.gauge import Gauge
-from mip_robot.state import DT, Pair
+from mip_robot.state import DT, Pair, limited
 
 MAX_GAP = 0.15  # [s] between reports, beyond which the motion in between is unknown
 MAX_TIMED_OUT = 20  # reports in a row, after which the commands are not merely late
 
 # The most telling first.
 FAULTS = {
-    Fault.BOOTED: "the Teensy has restarted",
-    Fault.IMU: "the IMU is frozen or does not answer",
-    Fault.LOW_BATTERY: Reason.BATTERY.text,
-    Fault.FALLEN: "the robot is lying down",
-    Fault.TIMEOUT: "the Teensy gets no commands",
-}
-_REASONS: dict[str | None, Reason] = {
-    FAULTS[Fault.LOW_BATTERY]: Reason.BATTERY,
-    FAULTS[Fault.FALLEN]: Reason.FALL,
-    FAULTS[Fault.TIMEOUT]: Reason.LINK_LOST,
+    Fault.BOOTED: (Reason.FAULT, "the Teensy has restarted"),
+    Fault.IMU: (Reason.FAULT, "the IMU is frozen or does not answer"),
+    Fault.LOW_BATTERY: (Reason.BATTERY, Reason.BATTERY.text),
+    Fault.FALLEN: (Reason.FALL, "the robot is lying down"),
+    Fault.TIMEOUT: (Reason.LINK_LOST, "the Teensy gets no commands"),
 }
 UNCALIBRATED = "the gyro is not calibrated yet: keep the robot still for two seconds"
 
@@ -74,7 +69,7 @@ class FramedDriver:
             return b""  # Other firmware could take our bytes for a motor command.
         scale = self._motor_volts / max(self._gauge.volts, self._gauge.battery.empty)
         duty = tuple(
-            int(FULL_DUTY * max(-self._max_duty, min(self._max_duty, scale * command)))
+            int(FULL_DUTY * limited(scale * command, self._max_duty))
             for command in self._mounting.channels(commands or (0.0, 0.0))
         )
         # The board starts again after a time-out only once it has been told to stop.
@@ -114,8 +109,7 @@ class FramedDriver:
         self._times_us.append(report.time_us)
         if report.delay_us:
             self.delays.append(report.delay_us * 1e-6)
-        problem = self._problem(report)
-        reason = Reason.BATTERY if problem == self._gauge.surprise else _REASONS.get(problem)
+        reason, problem = self._problem(report)
         return Reading(
             estimator.state,
             estimator.wheel_angles,
@@ -125,7 +119,7 @@ class FramedDriver:
             raw_gyro=gyro,
             battery=self._gauge.volts,
             problem=problem,
-            reason=reason or Reason.FAULT,
+            reason=reason,
             battery_warning=self._gauge.warning,
             timed_out=self._timed_out > 0,
         )
@@ -143,11 +137,11 @@ class FramedDriver:
         dt = wrapped(report.time_us - last.time_us, 32) * 1e-6
         return dt if 0 < dt <= MAX_GAP else None
 
-    def _problem(self, report: Report) -> str | None:
+    def _problem(self, report: Report) -> tuple[Reason, str | None]:
         faults = 0 if 0 < self._timed_out <= MAX_TIMED_OUT else report.faults
-        if not report.motors_on and not self._timed_out and self._gauge.surprise:
-            return self._gauge.surprise
+        if not (report.motors_on or self._timed_out) and self._gauge.surprise:
+            return Reason.BATTERY, self._gauge.surprise
         if self._estimator.bias is None and faults in (0, Fault.FALLEN):
-            return UNCALIBRATED  # which is best mended while the robot lies there
-        known = (text for fault, text in FAULTS.items() if faults & fault)
-        return next(known, f"the board reports fault {faults:#04x}") if faults else None
+            return Reason.FAULT, UNCALIBRATED  # which is best mended while the robot lies there
+        unknown = Reason.FAULT, f"the board reports fault {faults:#04x}" if faults else None
+        return next((problem for fault, problem in FAULTS.items() if faults & fault), unknown)

@@ -4,7 +4,7 @@ import math
 import struct
 from collections import Counter
 
-from mip_robot.state import Pair, RobotState
+from mip_robot.state import Pair, RobotState, limited
 
 OPENING = b"\x00"
 FULL_VOLTS = 10.5  # what the firmware makes of a command of 1
@@ -21,7 +21,7 @@ def encode(commands: Pair) -> bytes:
     """One whole command. The firmware's clamp lets NaN through, so that becomes a stop."""
     if not all(map(math.isfinite, commands)):
         commands = (0.0, 0.0)
-    return _COMMAND.pack(8, *(max(-1.0, min(1.0, command)) for command in commands))
+    return _COMMAND.pack(8, *(limited(command, 1.0) for command in commands))
 
 
 class StateParser:

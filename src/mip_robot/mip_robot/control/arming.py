@@ -14,7 +14,7 @@ from enum import Enum
 
 from mip_robot.control.hazards import ArmingLimits, LiftDetector
 from mip_robot.description.file import Robot
-from mip_robot.state import OFF, Pair, RobotState
+from mip_robot.state import OFF, Pair, RobotState, limited
 
 _STAND_IT_UP = "Hold it upright, and run `mip arm`."
 
@@ -77,8 +77,9 @@ class Arming:
         return "armed" if self.armed else f"disarmed: {self.explanation}"
 
     def arm(self, now: float) -> str | None:
-        """Arm and begin a new episode. Returns None, or why that is refused."""
+        """Arm and begin a new episode, also if it is armed. Returns None, or why it refuses."""
         if self.armed:
+            self.episode += 1
             return None
         limits, state = self.limits, self._state
         if now - self._state_time > limits.link_timeout:
@@ -138,7 +139,7 @@ class Arming:
         self.sender = sender
         self.answered, self._answered_time = sequence, self._state_times[sequence]
         most = self.limits.max_command
-        left, right = (max(-most, min(most, float(command))) for command in commands)
+        left, right = (limited(float(command), most) for command in commands)
         self._commands = (left, right)
         if max(abs(left), abs(right)) < self.limits.saturation * most:
             self._unsaturated_time = now

@@ -6,14 +6,19 @@ from pathlib import Path
 
 from doi_core.errors import InputError
 from mip_robot.control.controllers import load_controller
+from mip_robot.control.defaults import (
+    MAX_SPEED,
+    MAX_YAW_RATE,
+    MOST_SPEED,
+    MOST_YAW_RATE,
+    PATH_SPEED,
+)
 from mip_robot.control.progress import Arrival, Blockage, Tolerance, retreat
 from mip_robot.control.steering import Steering, Velocity
 from mip_robot.control.tasks import Drive, Follow, Park, Task, Waypoints, stopping_place
 from mip_robot.control.traction import SkidControl
 from mip_robot.description.file import load_robot
-from mip_robot.state import DT, OFF, Pair, Pose, RobotState, checked_pose, wrap
-
-MAX_SPEED, MAX_YAW_RATE, PATH_SPEED = 0.8, 3.0, 0.3  # [m/s], [rad/s], [m/s]
+from mip_robot.state import DT, OFF, Pair, Pose, RobotState, checked_pose
 
 
 class Balancer:
@@ -33,13 +38,17 @@ class Balancer:
         max_yaw_rate: float = MAX_YAW_RATE,
         excitation: float = 0.0,
     ) -> None:
-        if not (0 < max_speed < math.inf and 0 < max_yaw_rate < math.inf):
-            raise InputError("max_speed and max_yaw_rate must be finite and above 0")
+        if not (0 < max_speed <= MOST_SPEED and 0 < max_yaw_rate <= MOST_YAW_RATE):
+            raise InputError(
+                f"max_speed and max_yaw_rate must be above 0, and at most {MOST_SPEED:g} m/s"
+                f" and {MOST_YAW_RATE:g} rad/s"
+            )
         self._controller = load_controller(policy, robot, excitation)
         self._steering = Steering(self._controller.reach, Velocity(max_speed, max_yaw_rate))
         self._robot = load_robot(robot)
         self._memory, self._skids = self._controller.initial_memory(1), SkidControl(self._robot)
         self._steps = 0
+        self._swaying = excitation > 0  # the test motion keeps it off its goal on purpose
         self.lam = lam
         self.tolerance = Tolerance()
         self.on_event: Callable[[str, str], None] = lambda kind, text: None
@@ -47,6 +56,7 @@ class Balancer:
         self.state: RobotState | None = None  # the last finite one
         self.active = False  # armed and upright
         self.goal_count = 0
+        self.halts = 0  # the times that it was held, blocked, restarted or freed of a restriction
         self._restriction = ""
         self.task: Task
         self._unplaced: bool  # the task is to park wherever the next state finds the robot
@@ -75,8 +85,7 @@ class Balancer:
     @property
     def errors(self) -> tuple[float, float]:
         """The distance [m] and the angle [rad] from the goal."""
-        pose = self.known_state().pose
-        return pose.distance_to(self.goal), wrap(pose.yaw - self.goal.yaw)
+        return self.known_state().pose.errors_from(self.goal)
 
     @property
     def status(self) -> str:
@@ -95,9 +104,14 @@ class Balancer:
     def go_to(self, x: float, y: float, yaw: float = 0.0) -> None:
         """Drive to this pose and park. Goals that come often and close together are followed."""
         goal = checked_pose(x, y, yaw)
-        if not (isinstance(self.task, Follow) and self.task.track.extend(self.now, goal)):
+        task = self.task
+        if not (isinstance(task, Follow) and task.track.extend(self.now, goal)):
             self.begin(Follow(self.now, goal), "a goal came")
             self.on_event("goal", f"goal: {goal}")
+            return
+        if self.tolerance.excess(task.goal.errors_from(goal)) > 1:
+            self._arrival, self._under_way = Arrival(self.now), True
+        task.goal = goal
 
     def follow(self, poses: Sequence[Sequence[float]], speed: float = PATH_SPEED) -> None:
         """Drive through the poses (x, y, yaw) in order, and park at the last."""
@@ -113,6 +127,8 @@ class Balancer:
         """Hold this speed [m/s] and yaw rate [rad/s] until the next order, or for `seconds`."""
         if not (math.isfinite(speed) and math.isfinite(yaw_rate)):
             raise InputError(f"the velocity ({speed}, {yaw_rate}) is not finite")
+        if not seconds > 0:
+            raise InputError(f"seconds must be above 0, not {seconds}")
         velocity, expiry = Velocity(speed, yaw_rate), self.now + seconds
         if isinstance(self.task, Drive):
             self.task.renew(velocity, expiry)
@@ -127,6 +143,7 @@ class Balancer:
             self._keep_place(cause)
             return
         self._check_active()
+        self.halts += 1
         self._switch(Park(stopping_place(self.state)), cause, self._cancellation or self._given_up)
         self.on_event("hold", cause)
 
@@ -138,16 +155,16 @@ class Balancer:
 
     def restrict(self, reason: str) -> None:
         """Brake, and refuse every drive with this reason until it is empty again."""
-        if reason and not self._restriction and self.active:
+        if reason and not self._restriction and (self.active or self.state is None):
             self.hold(reason)
-        elif self._restriction and not reason:  # a new task, so that no refused stream starts now
-            self.task = Park(self.goal)
+        self.halts += bool(self._restriction and not reason)  # so that no refused stream starts now
         self._restriction = reason
 
     def restart(self) -> None:
         """Forget the task and all that the policy has learned, as when the motors start anew."""
         self._forget()
         self.goal_count += bool(self.goal_count)
+        self.halts += 1
         self._keep_place("the robot was reset or armed anew")
 
     def lose_contact(self) -> None:
@@ -195,9 +212,11 @@ class Balancer:
             self.begin(self.task, self.cause)
             self.on_event("goal", f"goal: {self.goal}")
         self._arrival.update(self.now, self.errors, self.tolerance, self.task.final)
-        self._under_way &= not self._arrival.arrived
-        if self._blockage.update(self.now, state, aim, self._under_way):
+        if not isinstance(self.task, Drive):
+            self._under_way = not self.task.final or (self._under_way and not self._arrival.arrived)
+        if not self._swaying and self._blockage.update(self.now, state, aim, self._under_way):
             self._forget()  # the policy took the obstacle's force for a tilted sensor
+            self.halts += 1
             self._switch(
                 Park(retreat(state.pose, aim)), "blocked: something is in the way", "blocked"
             )

@@ -9,8 +9,8 @@ import numpy as np
 
 from mip_robot.state import Pose, wrap
 
-MAX_GAP = 0.6  # [s] between two positions of one moving goal
-MAX_SPEED = 1.5  # [m/s]; anything faster is a jump
+_LONGEST_GAP = 0.6  # [s] between two positions of one moving goal
+FASTEST = 1.5  # [m/s]; anything faster is a jump
 _MAX_TURN_RATE = 4.0  # [rad/s]
 _JITTER = Pose(0.05, 0.05, 0.2)  # what a goal may jump in no time
 _WINDOWS = 0.6, 2.5  # [s] of positions in the fit, for a clean goal and for the noisiest
@@ -33,8 +33,8 @@ class Motion(NamedTuple):
 def could_move(last: Pose, pose: Pose, gap: float) -> bool:
     """Whether a goal at `last` can be the one at `pose`, `gap` seconds later."""
     return pose == last or (
-        gap <= MAX_GAP
-        and last.distance_to(pose) <= _JITTER.x + MAX_SPEED * gap
+        gap <= _LONGEST_GAP
+        and last.distance_to(pose) <= _JITTER.x + FASTEST * gap
         and abs(wrap(pose.yaw - last.yaw)) <= _JITTER.yaw + _MAX_TURN_RATE * gap
     )
 
@@ -56,7 +56,7 @@ class Track:
             return False
         if gap == 0:
             samples.pop()
-        elif gap > MAX_GAP:
+        elif gap > _LONGEST_GAP:
             samples.clear()
         self.pose = pose
         samples.append((now, complex(pose.x, pose.y)))

@@ -1,19 +1,18 @@
 """Orders from topics, which people and programs send again and again.
 
-A message that merely goes on with what its topic was already sending is no new order. It may renew
-the task that it began, but never takes the robot back from a hold, from arming, from giving up or
-from a newer order. Times are the wall clock's, on which the senders run.
+A repeat is no new order. It may renew the task that its stream began, but never takes the robot
+back from a hold, from arming, from giving up or from a newer order.
 """
 
-import math
-from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from doi_core.errors import InputError
 from mip_robot.control.balancer import Balancer
 from mip_robot.control.frames import FIXED, Frames
-from mip_robot.control.motion import could_move
+from mip_robot.control.motion import FASTEST, could_move
 from mip_robot.control.steering import Velocity
+from mip_robot.control.streams import Topic
 from mip_robot.control.tasks import Drive, Task
 from mip_robot.state import Pose
 
@@ -21,101 +20,80 @@ VELOCITY_TIMEOUT = 0.5  # [s] for which a velocity lasts
 IDLE = Velocity(0.01, 0.02)  # up to this, a velocity is a joystick at rest
 JUMP = Velocity(0.045, 0.15)  # beyond this, a change from one message to the next is a new order
 
-# A stream has stopped after a pause of a few of its periods, within these bounds [s].
-_PERIODS, _SHORTEST_PAUSE, _LONGEST_PAUSE = 2.5, 0.6, 5.0
-_FIRST_PAUSE = 1.5  # while its period is unknown. `ros2 topic pub` repeats once a second
-
-Message = TypeVar("Message")
 Place = tuple[str, Sequence[Pose]]  # a frame, and poses in it
 
 
-class _Stream(Generic[Message]):
-    """One topic. `follows(last, message, gap)` says whether a message goes on from the last."""
+class Orders:
+    """Passes goals, paths and velocities to a `Balancer`. A refusal raises an `InputError`.
 
-    def __init__(self, balancer: Balancer, follows: Callable[[Message, Message, float], bool]):
-        self._balancer, self._follows = balancer, follows
-        self._last: Message | None = None
-        self._time, self._pause = -math.inf, _FIRST_PAUSE
-        self._running = False  # it has sent more than one message
-        self._task: Task | None = None  # the robot's, after the last message that counted
+    `now` is the wall clock's time.
+    """
 
-    def end(self, even_if_running: bool = True) -> None:
-        """Take the next message as a new order."""
-        if even_if_running or not self._running:
-            self._last = None
+    def __init__(self, balancer: Balancer, frames: Frames) -> None:
+        self._balancer, self._frames = balancer, frames
+        self._goals = Topic(_goal_follows, _goal_in_line)
+        self._paths = Topic(_path_follows)
+        self._velocities = Topic(lambda last, velocity, gap: _within(velocity, last, JUMP))
+        self._taken: tuple[Place, Task] | None = None
 
-    def take(self, now: float, message: Message, obey: Callable[[bool], None]) -> None:
-        """Call `obey`, with whether this is a repeat, unless the stream has been overruled."""
-        balancer, gap = self._balancer, now - self._time
-        similar = self._last is not None and self._follows(self._last, message, gap)
-        overruled = balancer.active and balancer.task is not self._task
-        repeat = similar and gap <= self._pause
-        self._running = repeat or (similar and not overruled and _PERIODS * gap <= _LONGEST_PAUSE)
-        pause = max(_PERIODS * gap, _SHORTEST_PAUSE, self._pause / 2)  # a burst is no new period
-        self._pause = min(pause, _LONGEST_PAUSE) if self._running else _FIRST_PAUSE
-        self._last, self._time = message, now
-        if repeat and overruled:
+    def forget_single_messages(self) -> None:
+        """After a simulator's reset, the same goal again is the next trial, however soon."""
+        for topic in (self._goals, self._paths, self._velocities):
+            topic.forget_single_messages()
+
+    def goal(self, now: float, frame: str, pose: Pose) -> None:
+        frame = self._frames.local(frame)
+        place = frame, [pose]
+        with self._unless_overruled(self._goals, now, place) as repeat:
+            if frame in FIXED or not self._is_being_driven(place, repeat):
+                [goal] = self._frames.to_odom(*place)
+                self._balancer.go_to(*goal)
+                self._taken = place, self._balancer.task
+
+    def path(
+        self, now: float, frame: str, poses: Sequence[Pose], speed: float, overtaken: bool = False
+    ) -> None:
+        """A path is `overtaken` if the robot got another task while it was being unpacked."""
+        place = self._frames.local(frame), poses
+        with self._unless_overruled(self._paths, now, place) as repeat:
+            if overtaken:
+                raise InputError(f"meanwhile {self._balancer.cause}")
+            if not self._is_being_driven(place, repeat):
+                self._balancer.follow(self._frames.to_odom(*place), speed)
+                self._taken = place, self._balancer.task
+
+    def velocity(self, now: float, velocity: Velocity) -> None:
+        if _within(velocity, Velocity(), IDLE):  # it ends a drive by velocities, and nothing else
+            self._velocities.interrupt()
+            if isinstance(self._balancer.task, Drive):
+                self._balancer.drive(*velocity, VELOCITY_TIMEOUT)
+            return
+        with self._unless_overruled(self._velocities, now, velocity):
+            self._balancer.drive(*velocity, VELOCITY_TIMEOUT)
+
+    @contextmanager
+    def _unless_overruled(self, topic: Topic, now: float, message: object) -> Iterator[bool]:
+        """Yields whether the message is a repeat, and notes the task that it leaves the robot."""
+        balancer = self._balancer
+        stream, repeat = topic.join(now, message, balancer.halts)
+        overtaken = balancer.task is not stream.task and not stream.takes_turns
+        if repeat and balancer.active and (overtaken or balancer.halts != stream.halts):
             raise InputError(
                 f"it only repeats one from before this: {balancer.cause}."
                 " Pause it, or send something new"
             )
         try:
-            obey(repeat)
+            yield repeat
         finally:
-            self._task = balancer.task
+            stream.task, stream.halts = balancer.task, balancer.halts
 
+    def _is_being_driven(self, place: Place, repeat: bool) -> bool:
+        """A place relative to the robot, or a closed path, would be driven on and on by repeats.
 
-class Orders:
-    """Passes goals, paths and velocities to a `Balancer`. A refusal raises an `InputError`."""
-
-    def __init__(self, balancer: Balancer, frames: Frames) -> None:
-        self._balancer, self._frames = balancer, frames
-        self._goals: _Stream[Place] = _Stream(balancer, _goal_follows)
-        self._paths: _Stream[Place] = _Stream(balancer, lambda last, new, gap: last == new)
-        self._velocities: _Stream[Velocity] = _Stream(balancer, _velocity_follows)
-        self._taken: tuple[Place, Task] | None = None
-
-    def forget_single_messages(self) -> None:
-        """After a simulator's reset, the same goal again is the next trial, however soon."""
-        for stream in (self._goals, self._paths, self._velocities):
-            stream.end(even_if_running=False)
-
-    def goal(self, now: float, frame: str, pose: Pose) -> None:
-        place = self._frames.local(frame), [pose]
-        go = self._balancer.go_to
-        self._goals.take(now, place, lambda repeat: self._go(place, repeat, lambda at: go(*at[0])))
-
-    def path(self, now: float, frame: str, poses: Sequence[Pose], speed: float) -> None:
-        place = self._frames.local(frame), poses
-
-        def obey(repeat: bool) -> None:
-            if not (repeat and self._is_being_driven(place)):  # or a closed path would never end
-                self._go(place, repeat, lambda at: self._balancer.follow(at, speed))
-
-        self._paths.take(now, place, obey)
-
-    def velocity(self, now: float, velocity: Velocity) -> None:
-        balancer = self._balancer
-        if _within(velocity, Velocity(), IDLE):  # it ends a drive by velocities, and nothing else
-            self._velocities.end()
-            if isinstance(balancer.task, Drive):
-                balancer.drive(*velocity, VELOCITY_TIMEOUT)
-        else:
-            self._velocities.take(
-                now, velocity, lambda _: balancer.drive(*velocity, VELOCITY_TIMEOUT)
-            )
-
-    def _go(self, place: Place, repeat: bool, start: Callable[[list[Pose]], None]) -> None:
-        """In a frame that may move with the robot, repeats would drive it on and on. So there the
-        same poses count again only once it has arrived and the repeats have paused."""
-        frame, poses = place
+        So it counts again only once the robot has arrived and the repeats have paused.
+        """
         busy = repeat or self._balancer.status != "arrived"
-        if frame in FIXED or not (busy and self._is_being_driven(place)):
-            start(self._frames.to_odom(frame, poses))
-            self._taken = place, self._balancer.task
-
-    def _is_being_driven(self, place: Place) -> bool:
-        return self._taken == (place, self._balancer.task)
+        return busy and self._taken == (place, self._balancer.task)
 
 
 def _goal_follows(last: Place, new: Place, gap: float) -> bool:
@@ -123,8 +101,17 @@ def _goal_follows(last: Place, new: Place, gap: float) -> bool:
     return frame == last_frame and could_move(last_pose, pose, gap)
 
 
-def _velocity_follows(last: Velocity, new: Velocity, gap: float) -> bool:
-    return _within(new, last, JUMP)
+def _goal_in_line(older: Place, last: Place, new: Place, gap: float) -> bool:
+    """A goal that moves steadily, and is sent too rarely to be followed as a moving one."""
+    first, second, third = (complex(pose.x, pose.y) for _, [pose] in (older, last, new))
+    step = second - first
+    return abs(step) <= FASTEST * gap and abs(third - second - step) < abs(step) / 2
+
+
+def _path_follows(last: Place, new: Place, gap: float) -> bool:
+    """A planner sends its path anew from wherever the robot is."""
+    (last_frame, last_poses), (frame, poses) = last, new
+    return frame == last_frame and could_move(last_poses[-1], poses[-1], gap=0.0)
 
 
 def _within(velocity: Velocity, other: Velocity, limit: Velocity) -> bool:

@@ -5,7 +5,7 @@ import math
 from typing import NamedTuple
 
 from mip_robot.control.motion import Motion
-from mip_robot.state import DT, Pose, RobotState, wrap
+from mip_robot.state import DT, Pose, RobotState, limited, wrap
 
 _POSITION_GAIN = 1.1  # [1/s]
 _HEADING_GAIN = 5.0  # [1/s]
@@ -102,20 +102,16 @@ class _Cruising:
         self._lead, self._turn_lead = _LEAD_TIME * state.speed, 0.0  # [m], [rad]
 
     def view(self, state: RobotState, wanted: Velocity) -> RobotState:
-        gain = _limited(wanted.speed - self._speed, DT * _ACCELERATION)
+        gain = limited(wanted.speed - self._speed, DT * _ACCELERATION)
         self._speed += gain
         self._expected_speed += (self._speed - self._expected_speed) * DT / _LEANING_TIME
         too_fast = state.speed - self._expected_speed
         self._lead += _LEAD_TIME * gain - DT * _LEAD_GAIN * too_fast
-        self._lead = _limited(self._lead, self._reach)
+        self._lead = limited(self._lead, self._reach)
 
-        self._yaw_rate += _limited(wanted.yaw_rate - self._yaw_rate, DT * _TURN_ACCELERATION)
+        self._yaw_rate += limited(wanted.yaw_rate - self._yaw_rate, DT * _TURN_ACCELERATION)
         oversteer = state.yaw_rate - self._yaw_rate
-        self._turn_lead = _limited(
+        self._turn_lead = limited(
             self._turn_lead - DT * _TURN_LEAD_GAIN * oversteer, _MAX_TURN_LEAD
         )
         return state._replace(x=-self._lead, y=0.0, yaw=-self._turn_lead, yaw_rate=oversteer)
-
-
-def _limited(value: float, limit: float) -> float:
-    return min(max(value, -limit), limit)

@@ -48,7 +48,6 @@ class Follow:
         self.track = Track(now, goal)
 
     def aim(self, now: float, state: RobotState) -> Pose | Velocity:
-        self.goal = self.track.pose
         motion = self.track.motion(now)
         self.final = motion is None
         return self.goal if motion is None else pursue(state.pose, motion, self.goal.yaw)

@@ -5,7 +5,7 @@ import math
 from doi_core.constants import GRAVITY
 from mip_robot.description.file import Robot
 from mip_robot.model.parameters import rolling_mass
-from mip_robot.state import DT, RobotState
+from mip_robot.state import DT, RobotState, limited
 
 _MEMORY = 0.4  # [s] over which unexplained speed is forgotten
 _SKID = 0.5  # [m/s] of it, beyond which the wheels skid. Brisk driving with grip reaches 0.36
@@ -55,7 +55,7 @@ class SkidControl:
         """The state and the λ for the policy. Call it at each step."""
         sudden = self._unexplained.update(state, DT) - self._steady
         self._steady += sudden * DT / _STEADY_TIME
-        skid = sudden - min(max(sudden, -_SKID), _SKID)
+        skid = sudden - limited(sudden, _SKID)
         self._wary_time = _WARY_TIME if skid else self._wary_time - DT
         lam = _WARY_LAMBDA if self._wary_time > 0 else lam
         return state._replace(speed=state.speed - skid), lam

@@ -8,6 +8,7 @@ from mip_robot.description.file import Robot
 from mip_robot.description.wiring import PIN_VOLTS
 
 _CELL_FULL, _CELL_LOW, _CELL_EMPTY = 4.2, 3.5, 3.0  # [V] of a LiPo cell
+_LEAST_CHARGE = 1.06  # times the low voltage, for a battery of another chemistry
 _LOWER_RESISTOR = 3.3  # [kΩ] of the divider in the manual
 _RESISTORS = 10, 15, 18, 22, 27, 33, 47, 68, 100  # [kΩ]
 
@@ -19,6 +20,7 @@ class Battery:
     full: float
     low: float
     empty: float
+    measurable: float  # the most that the board can read
     assumed: bool  # the file does not say, so it is the smallest LiPo that reaches `motors.voltage`
 
     @classmethod
@@ -28,15 +30,15 @@ class Battery:
         cells = math.ceil(robot.dc_motors.voltage.value / _CELL_FULL - 1e-9)
         low = wiring.battery_low or cells * _CELL_LOW
         empty = wiring.battery_empty or low * _CELL_EMPTY / _CELL_LOW
-        full = low * _CELL_FULL / _CELL_LOW
+        full = max(round(low / _CELL_LOW) * _CELL_FULL, _LEAST_CHARGE * low)
         if empty >= low:
             raise InputError(
                 f"hardware.battery_empty ({empty:g} V) must be below hardware.battery_low"
                 f" ({low:g} V), so that the robot can brake before its motors are cut."
             )
-        if full / wiring.battery_divider > PIN_VOLTS:
+        if full > (measurable := PIN_VOLTS * wiring.battery_divider):
             raise InputError(_too_high(full, wiring.battery_divider))
-        return cls(full, low, empty, assumed=wiring.battery_low is None)
+        return cls(full, low, empty, measurable, assumed=wiring.battery_low is None)
 
 
 def _too_high(full: float, divider: float) -> str:

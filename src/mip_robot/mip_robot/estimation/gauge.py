@@ -4,6 +4,7 @@ from mip_robot.description.battery import Battery
 
 _QUICK, _SLOW = 0.1, 0.02  # of each sample. The second rides out the sag of a current peak
 _RECOVERED = 1.05  # times the low voltage, since a battery at rest reads higher
+_FULL_SCALE = 0.998
 _OVERFULL = 1.1  # times the full voltage, beyond which it must be another battery
 
 
@@ -30,8 +31,13 @@ class Gauge:
 
     @property
     def surprise(self) -> str:
-        """Empty unless it is a larger battery than assumed, which would be drained too far."""
+        """Empty unless it is a larger battery than the robot file allows for."""
         battery = self.battery
+        if self._slow_volts > _FULL_SCALE * battery.measurable:
+            return (
+                f"the battery has over {battery.measurable:.3g} V, too much for the board's pin."
+                " Disconnect it, build a larger divider, and set hardware.battery_divider"
+            )
         if not (battery.assumed and self._slow_volts > _OVERFULL * battery.full):
             return ""
         return (

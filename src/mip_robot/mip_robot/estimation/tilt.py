@@ -3,7 +3,7 @@
 import math
 
 from doi_core.constants import GRAVITY
-from mip_robot.state import Vector
+from mip_robot.state import Vector, limited
 
 BANDWIDTH = 2.0  # [rad/s] a double pole: how fast a tilt error decays
 DRIFT_BANDWIDTH = 0.2  # [rad/s] the third pole: how fast a change of the gyro's bias is followed
@@ -50,7 +50,7 @@ class TiltFilter:
         gained = dt * (accel[0] * cos + accel[2] * sin + self._height * sin * yaw_rate**2)
         measured = self._radius * wheel_speed + (self._radius + self._height * cos) * rate
         error = measured - (self._imu_speed + gained / 2)
-        believed = max(-MAX_SLIP, min(MAX_SLIP, error))
+        believed = limited(error, MAX_SLIP)
         self._imu_speed += gained + dt * _SPEED_GAIN * believed + (error - believed)
         self.tilt = math.remainder(self.tilt + dt * (rate + _TILT_GAIN * believed), math.tau)
         if error == believed:
