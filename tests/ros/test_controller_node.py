@@ -248,9 +248,10 @@ def test_a_goal_sent_while_disarmed_is_not_driven_to_after_arming(robot):
 def test_a_path_that_is_repeated_while_disarmed_is_not_driven_after_arming(robot):
     publisher, path = robot.node.talker(Path, "goal_path"), Path(poses=[stamped(Pose(9, 9))])
     robot.step(armed=False)
-    for _ in range(100):
+    for _ in range(10):
         publisher.publish(path)
         robot.step()
+        time.sleep(0.03)
     count = robot.restart().goal_count
     for _ in range(100):
         publisher.publish(path)

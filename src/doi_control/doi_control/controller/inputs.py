@@ -68,6 +68,7 @@ class Inputs:
 
     def _on_path(self, data: bytes) -> None:
         """Unpacking a long path takes longer than a control step, so another thread does it."""
+        self._on_path_read()  # or a quick stream would replace each path before it is looked at
         with self._refusing("path"):
             if len(data) > MAX_PATH_BYTES:
                 raise InputError(f"it has {len(data)} bytes, and the limit is {MAX_PATH_BYTES}")
