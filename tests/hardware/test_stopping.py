@@ -181,6 +181,12 @@ def test_a_battery_too_high_for_the_boards_pin_is_refused_but_its_file_opens(tmp
             start()
 
 
+def test_a_limit_for_one_cell_is_not_taken_for_the_whole_batterys(tmp_path):
+    robot = load_robot(robot_file(tmp_path / "robot.yaml", hardware={"battery_low": 3.5}))
+    with pytest.raises(InputError, match="such as 10.5 for 3 LiPo cells"):
+        make_link(robot, "", "framed")
+
+
 def test_a_battery_beyond_the_pins_scale_is_not_armed(make_rig):
     rig = make_rig()
     rig.teensy.electronics.battery = lambda: 16.8

@@ -9,6 +9,7 @@ from mip_robot.description.wiring import PIN_VOLTS
 
 _CELL_FULL, _CELL_LOW, _CELL_EMPTY = 4.2, 3.5, 3.0  # [V] of a LiPo cell
 _LEAST_CHARGE = 1.06  # times the low voltage, for a battery of another chemistry
+_LEAST_SHARE = 0.5  # of the motors' voltage that a full battery must have
 _LOWER_RESISTOR = 3.3  # [kΩ] of the divider in the manual
 _RESISTORS = 10, 15, 18, 22, 27, 33, 47, 68, 100  # [kΩ]
 
@@ -27,10 +28,16 @@ class Battery:
     def of(cls, robot: Robot) -> "Battery":
         """Refuses a robot whose battery would put too high a voltage on the board's pin."""
         wiring = robot.hardware
-        cells = math.ceil(robot.dc_motors.voltage.value / _CELL_FULL - 1e-9)
+        volts = robot.dc_motors.voltage.value
+        cells = math.ceil(volts / _CELL_FULL - 1e-9)
         low = wiring.battery_low or cells * _CELL_LOW
         empty = wiring.battery_empty or low * _CELL_EMPTY / _CELL_LOW
         full = max(round(low / _CELL_LOW) * _CELL_FULL, _LEAST_CHARGE * low)
+        if full < _LEAST_SHARE * volts:
+            raise InputError(
+                f"hardware.battery_low ({low:g} V) is too little for motors of {volts:g} V. Give"
+                f" it for the whole battery, such as {cells * _CELL_LOW:g} for {cells} LiPo cells."
+            )
         if empty >= low:
             raise InputError(
                 f"hardware.battery_empty ({empty:g} V) must be below hardware.battery_low"
