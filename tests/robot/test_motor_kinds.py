@@ -6,8 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from doi_core.cases import Cases
 from doi_core.errors import InputError
+from doi_core.lqr import lqr_for
 from doi_core.plants import load_plant
+from doi_core.simulation.closed_loop import run_closed_loop
 from doi_core.simulation.mujoco_simulator import MujocoSimulator
 from doi_core.simulation.simulator import Simulator
 from doi_train.cli import main as doi
@@ -50,7 +53,7 @@ def wheel_speed(states, radius=0.049):
     return columns(states).speed / radius - columns(states).tilt_rate
 
 
-def test_each_real_robot_has_its_kind_and_is_strong_enough():
+def test_each_real_robot_has_its_kind():
     for kind, names in KINDS.items():
         for name in names:
             assert load_robot(FOLDER / f"{name}.yaml").motors.kind == kind
@@ -203,3 +206,12 @@ def test_commands_refuse_what_is_for_dc_motors(words, message, capsys, tmp_path,
 def test_the_teensy_takes_only_dc_motors(protocol, tmp_path):
     with pytest.raises(InputError, match="motors.kind is speed.*only dc"):
         make_link(load_robot(SPEED), str(tmp_path / "port"), protocol)
+
+
+@pytest.mark.parametrize("name", ["yahboom520", "bracketbot"])
+def test_lqr_keeps_up_the_stiffest_and_the_weakest_example(name):
+    """benchmarks/example_robots.py has all eight, and runs enough to tell 99% from less."""
+    plant, rng = load_plant(FOLDER / f"{name}.yaml"), np.random.default_rng(4)
+    starts, robots = plant.sample_starts(rng, 100, True), plant.sample_parameters(rng, 100)
+    cases = Cases(starts, robots, np.zeros((100, 1)))
+    assert run_closed_loop(plant, lqr_for(plant), cases).failed.sum() <= 2

@@ -66,7 +66,7 @@ _PARTS = {
     for name in names.split()
 }
 _SHORTHANDS = {"rpm": "r/min", "rps": "r/s", "dps": "deg/s", "v dc": "v"}
-_SHORTHANDS |= dict.fromkeys(("1/min", "min-1", "min^-1", "r.p.m.", "r.p.m"), "r/min")
+_SHORTHANDS |= dict.fromkeys(("1/min", "min-1", "min^-1", "r.p.m"), "r/min")
 
 # The powers of the parts that make up each SI unit. Where a mass stands for its weight, as in
 # kg·cm for a torque, the second number is 1: the power of gravity that goes with it.
@@ -86,7 +86,7 @@ _FORMS: dict[str, list[tuple[dict[str, int], int]]] = {
     "m/s": [({"length": 1, "time": -1}, 0)],
     "": [({"share": 1}, 0)],
 }
-_POWER = re.compile(r"(?:\^|\*\*)?(-?[12])")
+_POWER = re.compile(r" *(?:\^|\*\*)? *(-?[12])")
 _TIMES = " *·⋅∙•×・.-‐–_"
 
 
@@ -103,7 +103,7 @@ def si_factor(written: str, si_unit: str) -> float | None:
     quantity that is asked for tells which is meant.
     """
     text = unicodedata.normalize("NFKC", written.replace("º", "°").replace("″", '"')).lower()
-    text = text.replace("\N{MINUS SIGN}", "-").replace(" per ", "/").strip()
+    text = text.replace("\N{MINUS SIGN}", "-").replace(" per ", "/").strip(" .")
     if len(text) > _LONGEST:
         return None
     text = _SHORTHANDS.get(text, text)
