@@ -21,7 +21,7 @@ _STEEPEST_REPLAY = 100.0
 _PARKING = 0.3
 _ROUGHNESS, _ROUGHNESS_IF_IDEAL = 1.0, 0.1
 _FAILURE = 10.0
-_STEEPEST = 0.3  # for each step of an episode
+_STEEPEST = 0.5  # for each step of an episode
 _LEAST_STEPS = 250  # a short episode's gradients are no smaller than this one's
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from doi_core.goal import cost_away
+from doi_core.plant import Plant
 from doi_train.network.critic import appraisal_interval, random_critic
 from doi_train.network.loops import Prices, prices_for
 from doi_train.network.model import Network
@@ -16,7 +17,8 @@ from doi_train.training.oracle import Labels, Regression
 
 _CRITIC_RATE = 2e-3
 _CRITIC_HEAD_START = 100  # [updates]
-_KICK = 0.01  # of each state's scale, before the first appraisal
+_KICK = 0.01  # of each state's scale, at most
+_KICK_ANSWER = 0.1  # of half the range of a command
 _ANCHOR = 1.0  # times `cost_away`, for each step at which an oracle is a half range off its labels
 _PROBES = 512  # episodes that show how the cost depends on the knobs
 
@@ -42,9 +44,7 @@ def refine(
     if not network.critic:
         network = replace(network, critic=random_critic(plant, rng))
         head_start = min(_CRITIC_HEAD_START, updates)
-    network, every = network.copy(), appraisal_interval(plant.steps)
-    kicks = np.zeros(plant.steps)
-    kicks[every - 1 :: every] = _KICK * np.linspace(1, 0, plant.steps)[every - 1 :: every] ** 2
+    network, kicks = network.copy(), kicks_for(plant, labels)
     midway = labels.states if labels else None
     episodes = Episodes(network, batch_size(), rng, kicks, midway, network.critic)
     optimiser = Optimiser(network.weights, rates, updates)
@@ -66,6 +66,21 @@ def refine(
             optimiser.step(gradient.network)
             progress(1)
     return network
+
+
+def kicks_for(plant: Plant, labels: Labels | None) -> np.ndarray:
+    """The deviation of the kick after each step, in the states' scales: one before each appraisal.
+
+    A kick that no controller could catch would teach the policy to fall and get up again. So it
+    is at most what the labels' typical feedback gain answers with `_KICK_ANSWER`.
+    """
+    size, (low, high) = _KICK, plant.command_bounds
+    if labels:
+        gains = labels.gains * (plant.state_scales / ((high - low) / 2)[:, None])
+        gain = float(np.median(np.linalg.norm(gains, axis=(1, 2))))
+        size /= max(1.0, gain * _KICK / _KICK_ANSWER)
+    steps = np.arange(1, plant.steps + 1)
+    return size * (1 - steps / plant.steps) ** 2 * (steps % appraisal_interval(plant.steps) == 0)
 
 
 class _KnobWeights:

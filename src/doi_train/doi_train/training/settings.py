@@ -10,7 +10,6 @@ from doi_core.plant import Plant
 
 _MOST_UPDATES, _MOST_CASES, _MOST_STARTS, _MOST_ROUNDS = 10_000_000, 100_000, 256, 100
 _MOST_HISTORY = 100
-_IMPERFECT_REFINEMENTS = 6000
 _WHOLE_NUMBERS = {  # the least and the most
     "fit_updates": (0, _MOST_UPDATES),
     "oracle_refinements": (0, _MOST_UPDATES),
@@ -33,7 +32,7 @@ class Settings:
     epochs: int = 150  # of imitation
     refinements: int = 2000  # updates, at most
     validation_episodes: int = 1024
-    refine_rate: float = 7e-4  # the learning rate at which refinement begins
+    refine_rate: float = 5e-4  # the learning rate at which refinement begins
     extra_rounds: int = 4  # at most, while the oracle is far from the optimum and still gains
     attempts: int = 1  # has no effect: one student is trained
     disturbance: float = 0.003  # of each state's scale, at each step of imitation
@@ -45,7 +44,7 @@ class Settings:
             if not _is_whole(getattr(self, name), least, most):
                 raise self._error(name, f"a whole number from {least} to {most:,}")
         if not _is_positive(self.refine_rate):
-            raise self._error("refine_rate", "a number above 0, such as 7e-4")
+            raise self._error("refine_rate", "a number above 0, such as 5e-4")
         if not (self.smoothness is None or _is_positive(self.smoothness)):
             raise self._error("smoothness", "None or a number above 0")
         if not _is_positive(self.disturbance):
@@ -74,7 +73,7 @@ class Settings:
         presets, names = plant.presets.get("train", {}), [field.name for field in fields(cls)]
         for name in presets.keys() - names:
             raise InputError(f"presets['train'] names {name!r}. Use: {', '.join(names)}.")
-        defaults = cls(refinements=_IMPERFECT_REFINEMENTS) if plant.imperfections else cls()
+        defaults = cls(refinements=6000, refine_rate=7e-4) if plant.imperfections else cls()
         return replace(defaults, **presets)
 
     @classmethod
