@@ -58,6 +58,7 @@ def test_goals_lambda_and_the_buttons(system, browser):
         tab.fill("#lambda-text", "−7")
         tab.keyboard.press("Enter")
         phone.notices("from −1 to 1")
+        tab.tap("#notices p")  # away
         subprocess.run(["mip", "lambda", "0.3", "-n", NAMESPACE, "--patience", "60"], check=True)
         expect(tab.locator("#lambda-slider")).to_have_value("0.3")
         expect(tab.locator("#lambda-text")).to_have_value("0.30")

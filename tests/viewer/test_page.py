@@ -2,6 +2,7 @@
 
 import io
 import math
+import re
 import threading
 import time
 from functools import partial
@@ -143,6 +144,8 @@ def bearing(start, end):
 
 def test_a_tap_is_a_goal_and_a_drag_gives_its_heading(phone, robot):
     fingers, (here, there) = phone.fingers, (spot(phone.tab, "#scene", x, 0.7) for x in (0.2, 0.8))
+    for words in ("#readings", "#hint"):  # or the first goal would be theirs
+        fingers.tap(spot(phone.tab, words))
     fingers.down(here)
     arrow = wait_for(lambda: painted(phone.tab, "orange").tolist())
     assert math.dist(np.mean(arrow, axis=0), here) < 20  # so the way there and back agree
@@ -241,13 +244,19 @@ def test_keys_drive_and_brake_and_a_hidden_page_lets_go(desktop, robot):
     wait_for(lambda: robot.calls == [topics.HOLD, topics.STOP])
 
     desktop.steer(lambda: keyboard.down("s"), robot.drives(-1, 0))
-    tab.evaluate(  # Playwright keeps its tabs visible.
-        """() => {
-            Object.defineProperty(document, "hidden", { value: true });
-            document.dispatchEvent(new Event("visibilitychange"));
-        }"""
-    )
+    set_hidden = """value => {
+        Object.defineProperty(document, "hidden", { value, configurable: true });
+        document.dispatchEvent(new Event("visibilitychange"));
+    }"""  # Playwright keeps its tabs visible.
+    tab.evaluate(set_hidden, True)
     wait_for(robot.drives(0, 0))
+
+    tab.click("#cut")  # Without a connection. Only the brake is made up for.
+    keyboard.press("Space")
+    desktop.notices("Brake not sent")
+    tab.evaluate(set_hidden, False)
+    expect(tab.locator(".alarm")).to_have_text([re.compile("^Power cut not sent")])
+    assert robot.calls == [topics.HOLD, topics.STOP, topics.HOLD]
 
 
 def test_trouble_stays_on_screen_and_text_from_ros_stays_text(phone, robot):

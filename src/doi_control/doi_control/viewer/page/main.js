@@ -41,7 +41,8 @@ const lambda = new LambdaControl(element("lambda-slider"), element("lambda-text"
 // From the robot
 
 function takeSnapshot(snapshot) {
-  if (snapshot.robot) {
+  if (snapshot.robot) { // which comes with the first of each connection
+    orders.resume();
     world.sizes = snapshot.robot;
     element("command-name").textContent = snapshot.robot.command;
     camera.size = Math.max(snapshot.robot.height + snapshot.robot.radius, snapshot.robot.track);

@@ -5,7 +5,7 @@ const MAX_NOTICES = 3;
 
 const board = document.getElementById("notices");
 
-/** A message that goes away by itself. */
+/** A message that goes away by itself, or when it is tapped. */
 export function notify(subject, text) {
   const notice = line(subject, text);
   board.append(notice);
@@ -18,7 +18,6 @@ export function notify(subject, text) {
 export function alarm(subject, text) {
   const element = line(subject, text);
   element.className = "alarm";
-  element.onclick = () => element.remove();
   board.prepend(element);
 }
 
@@ -31,5 +30,6 @@ function line(subject, text) {
   const element = document.createElement("p");
   element.dataset.subject = subject;
   element.textContent = text;
+  element.onclick = () => element.remove();
   return element;
 }

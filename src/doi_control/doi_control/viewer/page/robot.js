@@ -52,7 +52,7 @@ function prism(outline, right, left, colour) {
   return { walls, ends };
 }
 
-/** A box that stands on the axle, with a face on its front. */
+/** A box that stands on the axle, with a face on its front and an arrow on its top. */
 function body({ depth, width, height }) {
   const x = depth / 2;
   const outline = [[x, 0], [x, height], [-x, height], [-x, 0]];
@@ -65,6 +65,9 @@ function body({ depth, width, height }) {
     { corners: onFront(circle([0.17 * width, level], pupil)), colour: RUBBER },
     { corners: onFront(circle([-0.17 * width, level], pupil)), colour: RUBBER },
   ];
+  const arrow = [[0.42, 0], [-0.36, 0.3], [-0.16, 0], [-0.36, -0.3]];
+  const onTop = arrow.map(([ahead, left]) => [ahead * depth, left * width, height]);
+  walls[1].marks = [{ corners: onTop, colour: WHITE }];
   return [...walls, ...ends];
 }
 

@@ -100,7 +100,7 @@ export class Stick {
     this.#grip = this.#link.order("stick", this.#wish());
     if (this.#grip === null) {
       this.release();
-      notify("stick", "Not driving. There is no connection.");
+      notify("stick", "Not driving. There was no connection.");
     } else {
       withdraw("stick");
       const repeat = () => this.#link.order("stick", { ...this.#wish(), id: this.#grip });
