@@ -20,8 +20,8 @@ from doi_train.solver.guesses import rocking
 from doi_train.solver.ilqr import Solver
 from doi_train.solver.problem import Problem
 
-_HORIZONS = 0.15, 0.25, 0.35, 0.5  # as shares of the plant's
-_LAST_RESORTS = 0.7, 0.9  # for guesses that none of those brings to the goal
+_HORIZONS = 0.15, 0.25, 0.35, 0.5, 0.7  # as shares of the plant's
+_LAST_RESORT = 0.9  # for guesses that none of those brings to the goal
 _RESTING = 0.1  # the last part of the horizon, which a good guess spends near the goal
 _FAILURE = 1e12  # added to the cost of a trajectory that fails
 _ITERATIONS, _PRECISION = 80, 1e-3
@@ -52,7 +52,7 @@ def mend(
 
     everyone, least = np.arange(len(lost)), np.full(len(lost), _FAILURE)
     states[lost], commands[lost] = outline(everyone, plant.steps)
-    for share in _HORIZONS + _LAST_RESORTS:
+    for share in (*_HORIZONS, _LAST_RESORT):
         rows = everyone if share in _HORIZONS else np.flatnonzero(least == _FAILURE)
         if not len(rows):
             break
