@@ -93,6 +93,7 @@ def test_the_tutorial_typed_in_gives_the_example(tmp_path):
         ("sketch=sketch", "hardening={'lenght': (0, 1)}", "'lenght'. Use: cart_mass"),
         ("sketch=sketch", "hardening={'length': (0.6, 1)}", "around its own, 0.48 to 0.72"),
         ("sketch=sketch", "chances={'lenght': 0.1}", "'lenght'. Use: cart_mass"),
+        ("sketch=sketch", "zoom=0", "zoom is 0"),
         ("sketch=sketch", "chances={'length': 10}", "from 0 to 1"),
         ("sketch=sketch", "hardening={'length': 1}", r"Give \(low, high\)"),
         ("sketch=sketch", "chances={'lenght': 0.1}", "chances names 'lenght'"),

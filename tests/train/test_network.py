@@ -85,6 +85,19 @@ def test_a_network_on_differences_sees_the_rates_that_the_positions_show():
         state[:, :2] += plant.dt * state[:, 2:]
 
 
+def test_a_student_that_inherits_acts_as_the_oracle_does_on_the_nominal_plant():
+    plant, rng = load_plant("acrobot").hardened, np.random.default_rng(0)
+    oracle = Network.random(Architecture.oracle(plant), rng)
+    student = export(oracle.as_student(Architecture.student(plant), rng))
+    states, memory = (
+        plant.sample_starts(rng, 8),
+        rng.uniform(-1, 1, student.initial_memory(8).shape),
+    )
+    told = np.empty(0), np.empty((8, 0)), plant.nominal_parameters(8)
+    expected = export(oracle).run(states, *told)[0]
+    np.testing.assert_allclose(student.step(states, memory.astype("f4"))[0], expected, atol=1e-5)
+
+
 def test_training_and_the_simulator_step_alike(thesis):
     rng = np.random.default_rng(0)
     episodes = Episodes(Network.random(Architecture.oracle(thesis), rng), 16, rng)

@@ -218,7 +218,7 @@ def test_a_robot_file_trains_to_a_policy_that_fits_it_and_stands(tmp_path, monke
         *(("refine_rate", bad) for bad in (0, -1e-3, float("nan"), float("inf"), "1e-3")),
         *((name, -1) for name in ("smoothness", "fit_updates", "epochs", "refinements")),
         *((name, -1) for name in ("oracle_refinements", "extra_rounds", "attempts")),
-        *((name, -1) for name in ("disturbance", "history", "differences")),
+        *((name, -1) for name in ("disturbance", "history", "differences", "inherit")),
     ],
 )
 def test_a_bad_setting_is_named(field, value):

@@ -122,6 +122,7 @@ class Plant:
     end_at_goal: whether optimal trajectories must end in the origin.
     failed(x): true where an episode is lost, as by a fall.
     features(x): network inputs of size about 1. By default the scaled states.
+    zoom: without `features`, a factor on how much further inputs magnify the goal's surroundings.
     parking(x): a cost added late in each episode while refining a policy, for what `cost` barely
         charges. By default the scaled distance from the goal, at a price that suits `cost`.
     urgency(k): a factor on `parking`, for knobs that would make it cheaper never to arrive.
@@ -169,6 +170,7 @@ class Plant:
     imperfections: Imperfections | None = None
     hardening: Mapping[str, tuple[float, float]] = field(default_factory=dict, hash=False)
     chances: Mapping[str, float] = field(default_factory=dict, hash=False)
+    zoom: float = 1.0
     push: Push | None = None
     regulator: Callable[["Plant"], Controller] | None = None
     mujoco: Callable[..., Any] | None = None
@@ -303,7 +305,7 @@ class Plant:
         draws = [self.sample_starts(rng, count, validation) for validation in (False, True)]
         draws.append(self.latencies(self.sample_parameters(rng, count)))
         data = [self.dt, self.steps, self.states, self.commands, self.parameters, self.knobs]
-        data += [self.mirrors, self.end_at_goal, self.pose, sorted(self.chances.items())]
+        data += [self.mirrors, self.end_at_goal, self.pose, self.zoom, sorted(self.chances.items())]
         data += [field is None for field in (self.features, self.parking, self.imperfections)]
         data += [np.round(drawn, 9).tolist() for drawn in draws]
         text = repr(data) + "".join(graph.serialize() for graph in graphs)

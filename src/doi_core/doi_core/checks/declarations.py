@@ -39,6 +39,8 @@ def tidied(plant: Plant) -> Plant:
         raise InputError("its name also names a folder. Use up to 64 letters, digits, - and _.")
     if not (_finite(plant.dt) and plant.dt > 0):
         raise InputError(f"dt is {plant.dt!r}. Use a time in seconds, above 0.")
+    if not (_finite(plant.zoom) and plant.zoom > 0):
+        raise InputError(f"zoom is {plant.zoom!r}. Use a number above 0, such as 0.1.")
     for field, least in (("steps", 2), ("substeps", 1)):
         value, most = getattr(plant, field), MOST[field]
         if not (isinstance(value, Integral) and least <= int(value) <= most):

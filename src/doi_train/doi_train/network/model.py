@@ -11,6 +11,7 @@ import casadi as ca
 import numpy as np
 
 from doi_core.compiled import function
+from doi_core.errors import InputError
 from doi_core.plant import Plant, column, named, scaled
 from doi_core.variables import Parameter
 from doi_train.network.zoom import zoomed
@@ -178,6 +179,23 @@ class Network:
         weights[-2][: len(architecture.plant.commands)] *= _FIRST_COMMANDS
         weights[0][:, architecture.sizes[0] - architecture.memory_read :] *= _FIRST_MEMORY
         return cls(architecture, weights)
+
+    def as_student(self, shape: Architecture, rng: np.random.Generator) -> "Network":
+        """A student that acts as this oracle does when it is told the nominal parameters.
+
+        It has the oracle's layers, and does not yet use its memory.
+        """
+        plant, shared = shape.plant, shape.features.size1_out(0)  # the oracle's begin with these
+        if not all(state.observed for state in plant.states):
+            raise InputError("Settings.inherit needs a plant whose states are all observed.")
+        student = Network.random(replace(shape, hidden=self.architecture.hidden), rng)
+        nominal = self.architecture.features(0, 0, plant.nominal_parameters()[0]).full()[shared:, 0]
+        matrix, bias = student.weights[:2]
+        matrix[:, :shared], matrix[:, shared:] = self.weights[0][:, :shared], 0
+        bias[:] = self.weights[1] + self.weights[0][:, shared:] @ nominal
+        for target, source in zip(student.weights[2:], self.weights[2:], strict=True):
+            target[: len(source)] = source  # the last layer goes on with the memory's targets
+        return student
 
     def copy(self) -> "Network":
         weights, critic = ([a.copy() for a in arrays] for arrays in (self.weights, self.critic))

@@ -28,7 +28,7 @@ def zoomed(plant: Plant, x: ca.SX, seen: list[int]) -> list[ca.SX]:
     squares = np.clip(squares, 0, _MOST_ZOOM**2)
     states = [(plant.states[k], x[k]) for k in seen]
     offsets = column([(ca.sin(v) if state.angle else v) / state.scale for state, v in states])
-    z = ca.DM((axes * np.sqrt(squares)).T) @ offsets
+    z = plant.zoom * ca.DM((axes * np.sqrt(squares)).T) @ offsets
     # A sine is zero again half a turn from the goal, which must not pass for being there.
     turned = sum((1 - ca.cos(v)) ** 2 for state, v in states if state.angle)
     closeness = 1 / ca.sqrt(1 + ca.sumsqr(z) + 10 * squares.max() * turned)

@@ -20,7 +20,7 @@ from doi_train.training.oracle import Labels, mostly_early
 TRUNCATION = 50  # [steps] through which a gradient flows back
 UPDATES_AN_EPOCH = 20
 _BATCHES_DRIVEN = 2  # in each epoch
-_RATE = 3e-3
+RATE, GENTLE_RATE = 3e-3, 2e-4  # for a random student, and for a copy of the oracle
 _STATES_A_JOB = 2048  # that the oracle labels
 
 
@@ -30,6 +30,7 @@ def imitate(
     rng: np.random.Generator,
     epochs: int,
     disturbance: float,
+    rate: float = RATE,
     labels: Labels | None = None,
     progress: Progress = silent,
 ) -> Network:
@@ -42,7 +43,7 @@ def imitate(
     shape, midway = student.architecture, labels.states if labels else None
     episodes = Episodes(student, _BATCHES_DRIVEN * batch_size(), rng, disturbance, midway)
     training = Unroll(replay(shape), student.weights, min(TRUNCATION, shape.plant.steps))
-    optimiser = Optimiser(student.weights, (_RATE, 0.0), epochs * UPDATES_AN_EPOCH)
+    optimiser = Optimiser(student.weights, (rate, 0.0), epochs * UPDATES_AN_EPOCH)
     for _ in range(epochs):
         carries = episodes.unroll.run(*episodes.arguments(Prices()), keep_all=True)[1]
         memories, labelled = label(episodes, carries, shape.memory_size, oracle)

@@ -21,7 +21,7 @@ from doi_train.network.model import Architecture, Network, rates_of_positions
 from doi_train.network.unroll import batch_growth
 from doi_train.progress import Progress
 from doi_train.solver import Problem, solve
-from doi_train.training.imitation import imitate
+from doi_train.training.imitation import GENTLE_RATE, RATE, imitate
 from doi_train.training.oracle import Labels, fit
 from doi_train.training.refine import refine, validate
 from doi_train.training.run_folder import Record, RunFolder, open_run
@@ -143,12 +143,18 @@ class Trainer:
             shape = replace(shape, history=self.settings.history)
         if self.settings.differences:
             shape = replace(shape, differences=rates_of_positions(self.plant))
-        network = replace(self.random(shape), critic=oracle.network.critic)
-        work = partial(
-            imitate, network, export(oracle.network), disturbance=disturbance, labels=oracle.labels
-        )
+        network, rate = self.random(shape), RATE
+        if self.settings.inherit:
+            rng = np.random.default_rng(self.folder.seed)
+            network, rate = oracle.network.as_student(shape, rng), GENTLE_RATE
+        network = replace(network, critic=oracle.network.critic)
+
+        def work(rng: np.random.Generator, epochs: int, progress: Progress) -> Network:
+            teacher, labels = export(oracle.network), oracle.labels
+            return imitate(network, teacher, rng, epochs, disturbance, rate, labels, progress)
+
         student = self.network_stage(
-            "doi", self.settings.epochs, work, network, disturbance, shape.differences
+            "doi", self.settings.epochs, work, network, disturbance, rate, shape.differences
         )
         return replace(student, labels=oracle.labels)
 

@@ -38,6 +38,7 @@ class Settings:
     disturbance: float = 0.003  # of each state's scale, at each step of imitation
     history: int | None = None  # commands that the student remembers; by default, for its delay
     differences: bool = False  # the student takes rates from the changes of positions
+    inherit: bool = False  # the student begins as a copy of the oracle, and learns gently
 
     def __post_init__(self) -> None:
         for name, (least, most) in _WHOLE_NUMBERS.items():
@@ -51,8 +52,9 @@ class Settings:
             raise self._error("disturbance", "a number above 0, such as 0.003")
         if not (self.history is None or _is_whole(self.history, 0, _MOST_HISTORY)):
             raise self._error("history", f"None or a whole number from 0 to {_MOST_HISTORY}")
-        if not isinstance(self.differences, bool):
-            raise self._error("differences", "True or False")
+        for name in ("differences", "inherit"):
+            if not isinstance(getattr(self, name), bool):
+                raise self._error(name, "True or False")
         rounds = self.rounds if isinstance(self.rounds, tuple | list) else ()
         if not (1 <= len(rounds) <= _MOST_ROUNDS and all(map(_is_round, rounds))):
             raise self._error(
