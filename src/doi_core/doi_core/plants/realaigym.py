@@ -6,7 +6,7 @@ model has neither friction nor rotor inertia. docs/realaigym.md explains the cos
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
@@ -73,18 +73,15 @@ _HARDENING = {
     "delay": (0.0, _QUEUE * DT),
     "push": (0.0, 5.0),
 }
-_CHANCES = dict.fromkeys(_HARDENING, 0.08) | {"delay": 0.15}
-_TRAINING = {
-    "rounds": ((96, 3), (192, 2)),
+# No refinement: over so many short steps, its gradients undo the balance that imitation learns.
+_TRAINING: dict[str, Any] = {
+    "rounds": ((96, 4), (256, 2)),
     "extra_rounds": 0,
     "fit_updates": 3000,
     "oracle_refinements": 0,
     "refinements": 0,
     "validation_episodes": 256,
-    "disturbance": 0.0007,
     "history": 0,
-    "differences": True,
-    "epochs": 100,
 }
 _ONE_WAY = 0.1  # for each rad/s of the shoulder, at the bottom
 _LARGE_CHANGE = 0.05  # [N m] in a step, beyond which a change's price grows only linearly
@@ -222,18 +219,29 @@ def _plant(name: str, driven: str, weights: Weights) -> Plant:
         sketch=sketch,
         imperfections=Imperfections(3 + _QUEUE, _advance, _measure, lambda p: p.delay),
         hardening=_HARDENING,
-        chances=_CHANCES,
+        zoom=0.02,  # with so short a step, the default would magnify far too much
         push=Push(),
-        presets={"train": _TRAINING},
         labels={"arrived": f"with the tip over {UP:g} m above the shoulder"},
     )
 
 
 def acrobot() -> Plant:
-    return _plant("acrobot", driven="elbow", weights=Weights(torque=0.95, rate=0.04, change=300))
+    """Its balance is so delicate that the student must begin as a copy of the oracle, and so
+    sensitive to noise in the rates that the student takes them from the angles."""
+    student = {"inherit": True, "differences": True, "epochs": 40, "disturbance": 1e-3}
+    plant = _plant("acrobot", driven="elbow", weights=Weights(torque=0.95, rate=0.04, change=300))
+    return replace(
+        plant,
+        chances=dict.fromkeys(_HARDENING, 0.08) | {"delay": 0.15},
+        presets={"train": _TRAINING | student},
+    )
 
 
 def pendubot() -> Plant:
-    return _plant(
-        "pendubot", driven="shoulder", weights=Weights(torque=0.87, rate=0.046, change=1500)
+    """It is robust with little practice, so its training goes into precision."""
+    weights = Weights(torque=0.87, rate=0.046, change=2000)
+    return replace(
+        _plant("pendubot", driven="shoulder", weights=weights),
+        chances=dict.fromkeys(_HARDENING, 0.02),
+        presets={"train": _TRAINING | {"epochs": 150, "disturbance": 2e-4}},
     )
