@@ -13,8 +13,8 @@ from std_srvs.srv import Trigger
 from doi_msgs.msg import Command, Motors, State
 from doi_ros import states, topics
 from doi_ros.diagnostics import ERROR, OK, WARN, Diagnosis, publish_diagnostics
+from doi_ros.newcomer import NewcomerCheck
 from doi_ros.parameters import Parameters
-from doi_ros.rivals import RivalWatch
 from doi_ros.settings import FRAME_PREFIX, MAP_IS_ODOM
 from doi_ros.standard_topics import StandardTopics
 from mip_robot.control.arming import Arming, Reason
@@ -53,7 +53,7 @@ class MobileBase:
         self._on_command, self._veto, self._diagnostics = on_command, veto, diagnostics
         self._advice = advice
         self._logged, self._told = self.arming.summary, ("", "")
-        self._rivals = RivalWatch(node, self.message)
+        self._newcomer_check = NewcomerCheck(node, self.message)
         parameters = Parameters(node, FRAME_PREFIX, MAP_IS_ODOM)
         self._prefix = parameters["frame_prefix"]
         self._standard = StandardTopics(node, robot, self._prefix, parameters["map_is_odom"])

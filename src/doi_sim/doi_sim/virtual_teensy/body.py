@@ -17,7 +17,7 @@ _LEFT_OUT = dict.fromkeys(
 )
 
 
-class Body:
+class VirtualBody:
     """Starts upright in a hand, which lets go when the motors first run.
 
     The parameters are drawn from `seed`, or nominal without one; `values` sets some by name.

@@ -6,7 +6,7 @@ import numpy as np
 from transforms3d.euler import euler2mat
 
 from doi_core.constants import GRAVITY
-from doi_sim.virtual_teensy.body import Body
+from doi_sim.virtual_teensy.body import VirtualBody
 from mip_hw_bridge.mounting import axis_vector
 from mip_robot.description.battery import Battery
 from mip_robot.description.file import Robot
@@ -23,7 +23,7 @@ CHARGED, DRAINED = 1.15, 0.95  # of the voltage that counts as low, or as empty
 class Electronics:
     """Wired as the robot file says, but for `faults`."""
 
-    def __init__(self, robot: Robot, body: Body, rng: np.random.Generator) -> None:
+    def __init__(self, robot: Robot, body: VirtualBody, rng: np.random.Generator) -> None:
         self.faults: frozenset[str] = frozenset()
         self.gyro_bias = np.radians(rng.uniform(-20, 20, 3))  # the MPU6050's whole tolerance
         self.accel_offset = np.zeros(3)  # [m/s²]

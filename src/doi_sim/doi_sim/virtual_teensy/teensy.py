@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from doi_core.errors import InputError
-from doi_sim.virtual_teensy.body import Body
+from doi_sim.virtual_teensy.body import VirtualBody
 from doi_sim.virtual_teensy.cable import Cable
 from doi_sim.virtual_teensy.electronics import Electronics
 from doi_sim.virtual_teensy.faults import LOSS, checked
@@ -20,7 +20,7 @@ PROTOCOLS = ("framed", "thesis")
 
 
 class VirtualTeensy:
-    """`port` becomes a link to its serial port. `seed` and `values` are those of `Body`."""
+    """`port` becomes a link to its serial port. `seed` and `values` are those of `VirtualBody`."""
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class VirtualTeensy:
         self.now_us = 0
         self._robot, self._protocol = load_robot(robot), protocol
         self._rng = np.random.default_rng(seed or 0)
-        self.body = Body(robot, seed, values)
+        self.body = VirtualBody(robot, seed, values)
         self.electronics = Electronics(self._robot, self.body, self._rng)
         self._board: FramedBoard | ThesisBoard | None = self._boot()
         self._duty_time = np.zeros(2)  # [µs] the integral of each duty over this tick

@@ -3,7 +3,7 @@
 import math
 import struct
 
-from doi_sim.virtual_teensy.body import Body
+from doi_sim.virtual_teensy.body import VirtualBody
 from doi_sim.virtual_teensy.electronics import Electronics
 from mip_robot.description.file import Robot
 from mip_robot.state import FALL_TILT
@@ -14,7 +14,9 @@ PATIENCE_US = 500_000
 
 
 class ThesisBoard:
-    def __init__(self, robot: Robot, body: Body, electronics: Electronics, now_us: int) -> None:
+    def __init__(
+        self, robot: Robot, body: VirtualBody, electronics: Electronics, now_us: int
+    ) -> None:
         self.duties = (0.0, 0.0)
         self._body, self._electronics = body, electronics
         self._radius = robot.wheels.radius.value

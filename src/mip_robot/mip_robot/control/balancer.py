@@ -15,7 +15,7 @@ from mip_robot.control.defaults import (
 )
 from mip_robot.control.progress import Arrival, Blockage, Tolerance, retreat
 from mip_robot.control.steering import Steering, Velocity
-from mip_robot.control.tasks import Drive, Follow, Park, Task, Waypoints, stopping_place
+from mip_robot.control.tasks import Cruise, Follow, Park, Task, Waypoints, stopping_place
 from mip_robot.control.traction import SkidControl
 from mip_robot.description.file import load_robot
 from mip_robot.state import DT, OFF, Pair, Pose, RobotState, checked_pose
@@ -130,11 +130,11 @@ class Balancer:
         if not seconds > 0:
             raise InputError(f"seconds must be above 0, not {seconds}")
         velocity, expiry = Velocity(speed, yaw_rate), self.now + seconds
-        if isinstance(self.task, Drive):
+        if isinstance(self.task, Cruise):
             self.task.renew(velocity, expiry)
             return
         self._check_may_drive()
-        self._switch(Drive(velocity, expiry), "a velocity came", self._cancellation)
+        self._switch(Cruise(velocity, expiry), "a velocity came", self._cancellation)
         self.on_event("drive", "driving by velocity")
 
     def hold(self, cause: str = "told to hold") -> None:
@@ -212,7 +212,7 @@ class Balancer:
             self.begin(self.task, self.cause)
             self.on_event("goal", f"goal: {self.goal}")
         self._arrival.update(self.now, self.errors, self.tolerance, self.task.final)
-        if not isinstance(self.task, Drive):
+        if not isinstance(self.task, Cruise):
             self._under_way = not self.task.final or (self._under_way and not self._arrival.arrived)
         if not self._swaying and self._blockage.update(self.now, state, aim, self._under_way):
             self._forget()  # the policy took the obstacle's force for a tilted sensor

@@ -12,8 +12,8 @@ from mip_robot.control.balancer import Balancer
 from mip_robot.control.frames import FIXED, Frames
 from mip_robot.control.motion import FASTEST, could_move
 from mip_robot.control.steering import Velocity
-from mip_robot.control.streams import Topic
-from mip_robot.control.tasks import Drive, Task
+from mip_robot.control.streams import Streams
+from mip_robot.control.tasks import Cruise, Task
 from mip_robot.state import Pose
 
 VELOCITY_TIMEOUT = 0.5  # [s] for which a velocity lasts
@@ -31,15 +31,15 @@ class Orders:
 
     def __init__(self, balancer: Balancer, frames: Frames) -> None:
         self._balancer, self._frames = balancer, frames
-        self._goals = Topic(_goal_follows, _goal_in_line)
-        self._paths = Topic(_path_follows)
-        self._velocities = Topic(lambda last, velocity, gap: _within(velocity, last, JUMP))
+        self._goals = Streams(_goal_follows, _goal_in_line)
+        self._paths = Streams(_path_follows)
+        self._velocities = Streams(lambda last, velocity, gap: _within(velocity, last, JUMP))
         self._taken: tuple[Place, Task] | None = None
 
     def forget_single_messages(self) -> None:
         """After a simulator's reset, the same goal again is the next trial, however soon."""
-        for topic in (self._goals, self._paths, self._velocities):
-            topic.forget_single_messages()
+        for streams in (self._goals, self._paths, self._velocities):
+            streams.forget_single_messages()
 
     def goal(self, now: float, frame: str, pose: Pose) -> None:
         frame = self._frames.local(frame)
@@ -65,17 +65,17 @@ class Orders:
     def velocity(self, now: float, velocity: Velocity) -> None:
         if _within(velocity, Velocity(), IDLE):  # it ends a drive by velocities, and nothing else
             self._velocities.interrupt()
-            if isinstance(self._balancer.task, Drive):
+            if isinstance(self._balancer.task, Cruise):
                 self._balancer.drive(*velocity, VELOCITY_TIMEOUT)
             return
         with self._unless_overruled(self._velocities, now, velocity):
             self._balancer.drive(*velocity, VELOCITY_TIMEOUT)
 
     @contextmanager
-    def _unless_overruled(self, topic: Topic, now: float, message: object) -> Iterator[bool]:
+    def _unless_overruled(self, streams: Streams, now: float, message: object) -> Iterator[bool]:
         """Yields whether the message is a repeat, and notes the task that it leaves the robot."""
         balancer = self._balancer
-        stream, repeat = topic.join(now, message, balancer.halts)
+        stream, repeat = streams.join(now, message, balancer.halts)
         overtaken = balancer.task is not stream.task and not stream.takes_turns
         if repeat and balancer.active and (overtaken or balancer.halts != stream.halts):
             raise InputError(

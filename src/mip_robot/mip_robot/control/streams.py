@@ -36,9 +36,10 @@ class Stream:
         return gap <= min(max(_PERIODS * self.period, _SHORTEST_PAUSE), _LONGEST_PAUSE)
 
 
-class Topic:
-    """`follows(last, message, gap)` says whether a message goes on from an earlier one.
+class Streams:
+    """Those of one topic.
 
+    `follows(last, message, gap)` says whether a message goes on from an earlier one.
     `in_line(older, last, message, gap)` may say so of one that only continues the last two.
     """
 

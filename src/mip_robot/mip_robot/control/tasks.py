@@ -53,7 +53,7 @@ class Follow:
         return self.goal if motion is None else pursue(state.pose, motion, self.goal.yaw)
 
 
-class Drive:
+class Cruise:
     """Hold a velocity. Brake and park when it is zero or has expired."""
 
     leg = 0

@@ -10,7 +10,7 @@ _OWNERS = "doi_sim", "mip_hw_bridge"
 _WATCH_TIME = 3.0  # [s] from the start, which discovery needs at most
 
 
-class RivalWatch:
+class NewcomerCheck:
     """Ends the node if another owner of motors is publishing states, and has been for longer.
 
     The graph alone would not do: it lists a node that was killed for many seconds more.
