@@ -144,8 +144,10 @@ def bearing(start, end):
 
 def test_a_tap_is_a_goal_and_a_drag_gives_its_heading(phone, robot):
     fingers, (here, there) = phone.fingers, (spot(phone.tab, "#scene", x, 0.7) for x in (0.2, 0.8))
-    for words in ("#readings", "#hint"):  # or the first goal would be theirs
+    for words in ("#readings", "#hint"):  # None of these taps is a goal.
         fingers.tap(spot(phone.tab, words))
+    phone.tab.focus("#lambda-text")
+    fingers.tap(there)
     fingers.down(here)
     arrow = wait_for(lambda: painted(phone.tab, "orange").tolist())
     assert math.dist(np.mean(arrow, axis=0), here) < 20  # so the way there and back agree
@@ -278,6 +280,12 @@ def test_trouble_stays_on_screen_and_text_from_ros_stays_text(phone, robot):
     phone.shows("Robot not connected", "Unplugged", "Plug it in")
     expect(phone.tab.locator("#speed")).to_have_text("–")
     assert not robot.goals and not robot.velocities
+
+    robot.refuse("it is unplugged")
+    phone.notices("It is unplugged")
+    robot.motors = Motors(armed=True)
+    phone.shows("Balancing")
+    assert not phone.tab.locator("#notices").text_content()
 
 
 def test_a_replayed_bag_does_not_move_the_picture(desktop, robot):

@@ -5,7 +5,7 @@ import { degrees } from "./format.js";
 import { Gestures } from "./gestures.js";
 import { LambdaControl } from "./lambda.js";
 import { Link } from "./link.js";
-import { notify } from "./notices.js";
+import { clearNotices, notify } from "./notices.js";
 import { Orders } from "./orders.js";
 import { element, showHeadline, showReadings, showSimulatorButtons } from "./panel.js";
 import { plot } from "./plots.js";
@@ -25,6 +25,7 @@ const PAUSED = { tone: "calm", title: "View paused", reason: "It was hidden.", a
 
 // What the snapshots have told so far
 const world = { sizes: null, pose: null, goal: null, trail: [], motion: [], commands: [] };
+let inTrouble = false;
 let drawingDue = false;
 let drawn = -Infinity; // [ms] when the robot was last drawn,
 let panelShown = -Infinity; // and the numbers and plots
@@ -52,6 +53,8 @@ function takeSnapshot(snapshot) {
     rows.push(...snapshot[name].add);
     rows.splice(0, rows.length - snapshot[name].keep);
   }
+  if (inTrouble && snapshot.headline.tone !== "trouble") clearNotices(); // Their cause is gone.
+  inTrouble = snapshot.headline.tone === "trouble";
   for (const answer of snapshot.answers) {
     orders.hear(answer);
     stick.hear(answer);
@@ -155,6 +158,13 @@ for (const type of ["keydown", "keyup"]) {
     if (type === "keydown" && !event.repeat) halt("brake");
   });
 }
+
+// The tap that leaves the box for λ, and closes a phone's keyboard, is no goal.
+element("scene").addEventListener("pointerdown", () => {
+  if (document.activeElement !== element("lambda-text")) return;
+  element("lambda-text").blur();
+  gestures.cancel();
+});
 
 element("push").onclick = () => orders.send("push");
 element("reset").onclick = () => orders.send("reset");

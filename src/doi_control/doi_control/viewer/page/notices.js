@@ -4,13 +4,13 @@ const NOTICE_TIME = 6000; // [ms]
 const MAX_NOTICES = 3;
 
 const board = document.getElementById("notices");
+const passing = () => [...board.querySelectorAll("p:not(.alarm)")];
 
 /** A message that goes away by itself, or when it is tapped. */
 export function notify(subject, text) {
   const notice = line(subject, text);
   board.append(notice);
-  const notices = [...board.querySelectorAll("p:not(.alarm)")];
-  for (const old of notices.slice(0, -MAX_NOTICES)) old.remove();
+  for (const old of passing().slice(0, -MAX_NOTICES)) old.remove();
   setTimeout(() => notice.remove(), NOTICE_TIME);
 }
 
@@ -23,6 +23,11 @@ export function alarm(subject, text) {
 
 export function withdraw(subject) {
   [...board.children].find((element) => element.dataset.subject === subject)?.remove();
+}
+
+/** Alarms stay. */
+export function clearNotices() {
+  for (const notice of passing()) notice.remove();
 }
 
 function line(subject, text) {
