@@ -19,7 +19,8 @@ fi
 workspace=$workspace/$ros
 venv=$workspace/venv
 
-fingerprint() { { echo "$root $workspace $*"; cat -- "$@"; } | cksum; }
+# The number of a pipe, /dev/fd/N, depends on the caller, so it is left out.
+fingerprint() { { echo "$root $workspace ${*/#\/dev\/fd\/*/}"; cat -- "$@"; } | cksum; }
 
 # step NAME WHAT INPUT...: call install_NAME unless it has finished before on the same inputs.
 step() {
@@ -116,7 +117,9 @@ install_packages() {
     export CMAKE_GENERATOR=Ninja CMAKE_PREFIX_PATH=$venv
   fi
   cd "$workspace"
-  PYTHONDONTWRITEBYTECODE= python -m colcon build --symlink-install --base-paths "${paths[@]}" --metas "$root/colcon.meta" \
+  # Configure anew, or make overlooks a changed message that was copied here with its old date.
+  PYTHONDONTWRITEBYTECODE= python -m colcon build --symlink-install --cmake-force-configure \
+    --base-paths "${paths[@]}" --metas "$root/colcon.meta" \
     --event-handlers desktop_notification- --cmake-args "-DPython3_EXECUTABLE=$venv/bin/python"
 }
 
