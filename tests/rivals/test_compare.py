@@ -88,6 +88,7 @@ def test_the_report_leads_with_what_differs_and_every_plot_has_ticks():
         dynamics=lambda x, u, p: [x.speed, u.force / p.m],
         cost=lambda x, u, k: x.position**2 + x.speed**2 + u.force**2 + ca.log(9 - u.force**2) / 1e9,
         labels={"m": "moving mass"},
+        pose=("position",),
     )
     contest = Contest.on(
         plant, Cases.validation(plant, np.random.default_rng(0), 80), None, 0, None
@@ -99,8 +100,11 @@ def test_the_report_leads_with_what_differs_and_every_plot_has_ticks():
     first = " ".join(report[0].sentences)
     assert "broken in 80 and wild in" in first
     assert "good costs least" in first and "cannot tell twin from good" in first
-    assert "Dearer than good: _wobbly by" in first
+    assert "Dearer than good, in percent of its cost: _wobbly by" in first
     assert "depends on: moving mass (" in first and "paint" not in first
+    ends = next(section for section in report if section.title == "In the end")
+    distances = [row[ends.header.index("mean distance left [m]")] for row in ends.rows]
+    assert float(distances[0]) < 0.02 < float(distances[2])  # good, and wobbly
     words = re.sub(r'src="[^"]*"', "", as_html("", report))
     assert not re.search(r"\b(nan|inf)\b", words)
     assert all(term in words for term in ("<dt>worst:", "<dt>at the goal:", "moving mass [kg·m²]"))

@@ -14,9 +14,10 @@ DRIVING, BRAKED = ("velocity", STICK_SPEED, -0.5 * STICK_YAW_RATE), ("velocity",
 
 class Page:
     def __init__(self):
-        self.closed, self.refusals = False, []
+        self.closed, self.refusals, self.answered = False, [], []
 
     def answer(self, order, done, text=""):
+        self.answered.append(order.id)
         if not done:
             self.refusals.append(text)
 
@@ -40,6 +41,7 @@ class Rig:
 
     def press(self, button, reply):
         self.sent.append((button,))
+        reply(True, "")
 
     def order(self, fields, id=1, age=0.0, page=None):
         """Give an order and let a tick pass. Returns what the robot got."""
@@ -121,6 +123,14 @@ def test_one_page_drives_at_a_time(rig):
     assert rig.order(STICK | {"forward": -1.0}, page=other) == [DRIVING]
     assert rig.order({"kind": "release"}, page=other) == [DRIVING]
     assert other.refusals == ["Another page is driving."]
+
+
+@pytest.mark.parametrize("halt", ["brake", "cut"])
+def test_a_halt_goes_out_to_a_silent_robot_but_is_not_confirmed(rig, halt):
+    assert rig.order({"kind": halt}, id=1) == [(halt,)]
+    rig.now += 2
+    assert rig.order({"kind": halt}, id=2) == [(halt,)]
+    assert rig.page.answered == [1]
 
 
 def test_braking_a_robot_whose_motors_are_off_is_no_failure(rig):

@@ -80,6 +80,13 @@ def test_trouble_stays_with_its_reason_and_the_next_step(motors, title):
         assert (headline.reason, headline.advice) == ("The cause.", "Do this.")
 
 
+def test_a_robot_on_the_floor_has_fallen_whichever_limit_it_passed_first():
+    situation = standing()
+    report(situation, 0, armed=False, tilt=1.5)
+    situation.add_motors(Motors(cause=Motors.OVERSPEED), 0)
+    assert situation.headline(0).title == "Fallen"
+
+
 def test_what_falls_silent_is_named():
     situation = standing()
     situation.add_state(state(2), 1.5)

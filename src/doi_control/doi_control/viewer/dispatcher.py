@@ -113,7 +113,11 @@ class Dispatcher:
             case Button(kind=button):
                 if button != "push":
                     self.end_drive("A button took over.")
-                self._robot.press(button, reply)
+                if button in ("brake", "cut") and not self._situation.reporting(now):
+                    # Its node may say yes, but the robot may not have heard: leave it unconfirmed.
+                    self._robot.press(button, lambda done, text: None)
+                else:
+                    self._robot.press(button, reply)
 
     def _take_stick(self, page: Page, order: Stick, now: float) -> None:
         grip = self._grip

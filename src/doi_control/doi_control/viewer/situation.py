@@ -111,7 +111,8 @@ class Situation:
             advice = f"Check its cable and its battery. {_SEE_TERMINAL}"
             return Headline("trouble", "No robot", "The robot is not reporting.", advice)
         if motors and (not motors.armed or motors.battery_low):
-            title = _TITLES_BY_CAUSE.get(motors.cause, "Motors off")
+            fallen = self.state and states.from_message(self.state).fallen
+            title = _TITLES_BY_CAUSE.get(motors.cause, "Fallen" if fallen else "Motors off")
             if motors.armed:
                 title = "Battery low"
             elif not self.reporting(now):

@@ -68,5 +68,5 @@ def _costs(contest: Contest, results: list[Result]) -> list[str]:
     if alike:
         sentences.append(f"These cases cannot tell {listed(alike)} from {name} in cost.")
     if dearer:
-        sentences.append(f"Dearer than {name}: {listed(dearer)}.")
+        sentences.append(f"Dearer than {name}, in percent of its cost: {listed(dearer)}.")
     return sentences

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from doi_core.metrics import end_errors
+from doi_core.metrics import end_errors, pose_columns
 from doi_core.policy import Policy
 from doi_core.report import Findings, Picture, Section, Table, fit_scale, number, panel
 from doi_train.comparison.charts import add_legend, interval_chart, style
@@ -18,7 +18,7 @@ from doi_train.evaluation.words import at_the_goal
 
 _ORACLE_STAGES = "fit-", "tune-"
 _EXCESS_TERMS = {
-    "excess": "One case's cost less its optimum. 95% of cases stay below the 95% excess.",
+    "excess": "One case's cost less its optimum. 19 cases in 20 stay below the high excess.",
     "worst": "The largest of any one case. It tends to grow with the number of cases.",
 }
 _VIOLATION = "How far a run passes a constraint, as a share of the goal's distance to it."
@@ -71,7 +71,7 @@ def _costs(contest: Contest, results: list[Result]) -> Table:
         for row, result in zip(rows, results, strict=True):
             excess = (result.runs.costs - contest.best)[known]
             row["over the optimum"] = f"{contest.over_optimum(result.runs.costs):.1%}"
-            row["95% excess"] = number(np.quantile(excess, 0.95), ".1f")
+            row["high excess"] = number(np.quantile(excess, 0.95), ".1f")
             row["worst excess"] = number(excess.max(), ".1f")
         rows.insert(0, {"": "Optimum", "mean cost": f"{mean_interval(contest.best[known]):.1f}"})
         terms |= _EXCESS_TERMS
@@ -84,6 +84,7 @@ def _costs(contest: Contest, results: list[Result]) -> Table:
 def _ends(contest: Contest, results: list[Result]) -> Table:
     """The lower half of thesis table 5.3."""
     plant, rows = contest.plant, []
+    position, _ = pose_columns(plant)
     terms = {"end error": "The sum of the squared states at a run's end, with 1 − cos for angles."}
     for result in results:
         runs, errors = result.runs, end_errors(plant, result.runs.ends)
@@ -94,6 +95,10 @@ def _ends(contest: Contest, results: list[Result]) -> Table:
             "mean end error": number(errors.mean(), ".3g"),
             "worst end error": number(errors.max(), ".3g"),
         }
+        if position:
+            distances = np.linalg.norm(runs.ends[:, position], axis=1)
+            unit = plant.states[position[0]].unit
+            row[f"mean distance left [{unit}]"] = number(distances.mean(), ".2g")
         if len(plant.margins):
             row["worst violation"] = number(runs.violations.max(), ".0%")
             terms["violation"] = _VIOLATION
