@@ -9,7 +9,7 @@ import pytest
 from synthetic import event, messages, motors_off, write_messages
 
 from doi_control import cli
-from doi_control.evaluation import plots
+from doi_control.evaluation import plots, tables
 from doi_control.evaluation.incidents import find_incidents
 from doi_control.evaluation.scores import Scoring, evaluate
 from doi_core import Policy, load_plant
@@ -110,6 +110,9 @@ def test_ending_on_the_floor_is_a_fall_even_after_arriving_or_without_a_goal(tmp
     assert result.goals[1]["first_arrival"] == seconds_to_arrive(1)
     assert (result.goals[2]["kind"], result.goals[2]["outcome"]) == ("hold", "fell")
     assert (result.total["falls"], result.total["settled"]) == (2, 0)
+    assert (
+        "Goal 1 was reached, after 1.5 s, before its fall." in tables.findings([result]).sentences
+    )
 
 
 def test_a_later_push_changes_neither_the_times_nor_the_mean_error(tmp_path):
@@ -168,7 +171,7 @@ def test_the_map_numbers_goals_and_a_reason_stays_text(tmp_path):
         "1, 3": (1, 0),
         "2": (0, 0),
     }
-    assert {"push", "fall"} < {text.get_text() for text in figure.legends[0].get_texts()}
+    assert {"push", "fall", "hold"} < {text.get_text() for text in figure.legends[0].get_texts()}
     axes = (figure.axes[0] for figure in plots.timeline(result, folded=False).figures)
     robot_lines = [line for one in axes for line in one.lines if line.get_label() == "robot"]
     assert [np.isfinite(line.get_ydata()).all() for line in robot_lines] == [True] * 3  # when off

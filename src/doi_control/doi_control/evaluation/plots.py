@@ -27,12 +27,14 @@ _EVENT_MARKS: dict[str, dict[str, Any]] = {
     "fell": {"label": "fall", "marker": "X", "color": "#cf222e", "markersize": 9},
     "disarmed": {"label": "motors off", "marker": "s", "color": "#8250df", "markersize": 6},
     "blocked": {"label": "blocked", "marker": "D", "color": "#24292f", "zorder": 4},
+    "hold": {"label": "hold", "marker": "P", "color": "#57606a", "markersize": 7},
 }
 _EVENT_TERMS = {
-    "push (star)": "a shove, or a jump in speed that the motors cannot have made, such as a bump",
-    "fall (cross)": "the motors went off here, and the robot ended on the floor",
-    "motors off (square)": "likewise, but it stayed up",
-    "blocked (diamond)": "it gave its goal up, since something was in the way",
+    "pushed": ("push (star)", "a shove or a bump: a jump in speed that the motors cannot make"),
+    "fell": ("fall (cross)", "the motors went off here, and the robot ended on the floor"),
+    "disarmed": ("motors off (square)", "the motors went off here, and the robot stayed up"),
+    "blocked": ("blocked (diamond)", "it gave its goal up, since something was in the way"),
+    "hold": ("hold (plus)", "it braked, and from here on its goal is the place where it stopped"),
 }
 
 
@@ -54,7 +56,7 @@ def maps(evaluations: Sequence[Evaluation]) -> Picture:
         "path (line)": "where the robot measured itself to be, from the triangle on",
         "goal (circle)": "filled if its outcome is arrived. Its number is that of the table, and"
         " its arrow is the heading that was asked for",
-        **_EVENT_TERMS,
+        **_event_terms(evaluations),
     }
     return Picture("Seen from above", figures, terms=terms)
 
@@ -72,7 +74,7 @@ def timeline(evaluation: Evaluation, folded: bool) -> Picture:
         "x [m]": {"robot": state.x, "goal": goal_x},
         "y [m]": {"robot": state.y, "goal": goal_y},
         "heading [°]": {"robot": np.degrees(heading), "goal": np.degrees(wrap(goal_yaw))},
-        "tilt [°]": {"": np.degrees(state.tilt)},
+        "tilt [°]": {"": np.where(armed, np.degrees(state.tilt), np.nan)},  # not the floor's
         "speed [m/s]": {"": state.speed},
         "command [% of limit]": {"left": left, "right": right},
     }
@@ -82,9 +84,15 @@ def timeline(evaluation: Evaluation, folded: bool) -> Picture:
     terms = {
         "numbers along the top": "where each goal begins",
         "grey": "the motors were off",
-        **_EVENT_TERMS,
+        **_event_terms([evaluation]),
     }
     return Picture(f"{evaluation.name} over time", figures, terms=terms, folded=folded)
+
+
+def _event_terms(evaluations: Sequence[Evaluation]) -> dict[str, str]:
+    """What the marks mean that are there."""
+    kinds = {event["kind"] for evaluation in evaluations for event in evaluation.events}
+    return dict(term for kind, term in _EVENT_TERMS.items() if kind in kinds)
 
 
 def _floor(title: str) -> tuple[Figure, Axes]:

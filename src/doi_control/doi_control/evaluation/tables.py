@@ -96,9 +96,17 @@ def findings(evaluations: Sequence[Evaluation]) -> Findings:
     for evaluation in evaluations:
         prefix = f"{evaluation.name}: " if len(evaluations) > 1 else ""
         sentences.append(prefix + _summary(evaluation.total))
+        for goal in evaluation.goals:
+            if goal["outcome"] == "fell" and (seconds := goal["first_arrival"]) is not None:
+                text = f"Goal {goal['number']} was reached, after {seconds:.1f} s, before its fall."
+                sentences.append(prefix + text)
+        if pushes := evaluation.total["pushes"]:
+            times = "once" if pushes == 1 else f"{pushes} times"
+            sentences.append(f"{prefix}It was pushed {times}.")
         falls = [event for event in evaluation.events if event["kind"] == "fell"]
         for fall in falls[:_MAX_FALLS]:
-            sentences.append(f"{prefix}It fell at {fall['time']:.1f} s; {fall['text']}.")
+            reason = fall["text"].rstrip(".?")
+            sentences.append(f"{prefix}It fell at {fall['time']:.1f} s; {reason}.")
         if len(falls) > _MAX_FALLS:
             sentences.append(f"{prefix}It fell {len(falls)} times in all.")
     return Findings("What happened", sentences)

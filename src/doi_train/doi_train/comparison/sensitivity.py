@@ -61,7 +61,7 @@ def sensitivity(contest: Contest, results: list[Result]) -> tuple[list[str], lis
     ]
     key = "Over the optimum, in the quarter of the cases with the lowest values → the highest."
     return [finding], [
-        Picture("The parameters that matter most", panels, note),
+        Picture("The parameters that matter most", panels, note, folded=not clear),
         Table("Every parameter", ["", *names], rows, key, folded=True),
     ]
 

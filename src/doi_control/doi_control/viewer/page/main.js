@@ -16,7 +16,7 @@ const PANEL_PERIOD = 100; // [ms] Numbers that change faster cannot be read.
 const NO_CONNECTION = {
   tone: "trouble",
   title: "No connection",
-  reason: "Disconnected: the robot may still be driving to its goal.",
+  reason: "Disconnected. If the robot had a goal, it may still be driving there.",
   advice: location.pathname === "/"
     ? "Check that `mip up` is running."
     : "Check the Wi-Fi. After a new `mip up`, scan its new code.",
