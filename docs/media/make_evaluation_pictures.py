@@ -17,7 +17,7 @@ from doi_core import Policy, load_plant
 from doi_core.lqr import lqr_for
 from doi_train.evaluation.animation import sketch_points
 from doi_train.evaluation.runs import run_cases
-from doi_train.robustness import report_robustness
+from doi_train.robustness.report import report_robustness
 from doi_train.swing_up.scoring import nominal_cases
 
 HERE = Path(__file__).resolve().parent

@@ -25,8 +25,17 @@ def process(rng, inputs, outputs, count=30):
     return gaussian_process.fit(x, y + torch.tensor(rng.normal(0, 0.05, y.shape))), x, y
 
 
+def predict(model, inputs):
+    """Means and variances, each (n, outputs), as `Expansion` defines them."""
+    k = gaussian_process.kernel(inputs, model.centres, model.lengths)
+    mean = (k @ model.weights[..., None])[..., 0].T
+    if model.prior is None:
+        return mean, torch.zeros_like(mean)
+    return mean, model.prior - (k @ model.explained * k).sum(2).T
+
+
 def draw(model, inputs, rng):
-    mean, variance = model.predict(inputs)
+    mean, variance = predict(model, inputs)
     return mean + variance.sqrt() * torch.tensor(rng.standard_normal(mean.shape))
 
 
@@ -90,10 +99,10 @@ def test_few_samples_give_the_exact_posterior():
         return model.prior * torch.exp(-((a[:, None] - b) / model.lengths).square().sum(2) / 2)
 
     # The fit does not keep its noise, but y - mean = noise · weights holds at the samples.
-    own = torch.linalg.solve(covariance(x, x), model.predict(x)[0])
-    noise = ((y - model.predict(x)[0]) / own).median()
+    own = torch.linalg.solve(covariance(x, x), predict(model, x)[0])
+    noise = ((y - predict(model, x)[0]) / own).median()
     gain = torch.linalg.solve(covariance(x, x) + noise * torch.eye(40), covariance(x, new)).T
-    mean, variance = model.predict(new)
+    mean, variance = predict(model, new)
     np.testing.assert_allclose(mean, gain @ y, atol=1e-2)
     np.testing.assert_allclose(
         variance[:, 0], model.prior - (gain * covariance(new, x)).sum(1), atol=1e-2
@@ -106,5 +115,5 @@ def test_many_samples_give_a_sparse_process_that_ignores_an_idle_input():
     y = (torch.sin(2 * x[:, 0]) * x[:, 1])[:, None]
     model = gaussian_process.fit(x[:500], y[:500] + torch.tensor(rng.normal(0, 0.05, (500, 1))))
     assert len(model.centres) < 200
-    assert (model.predict(x[500:])[0] - y[500:]).std() < 0.03
+    assert (predict(model, x[500:])[0] - y[500:]).std() < 0.03
     assert model.lengths[0, 2] > 10 * model.lengths[0, 0]

@@ -10,7 +10,7 @@ from doi_core.plants import load_plant
 from doi_train.evaluation.animation import animate, sketch_points
 from doi_train.solver.riccati import tracking_gains
 from doi_train.swing_up import integrators, tracking
-from doi_train.swing_up.scoring import judge, nominal_cases, score, with_parameter_error
+from doi_train.swing_up.scoring import nominal_cases, score, score_runs, with_parameter_error
 from doi_train.swing_up.trajectory import swing_up
 
 PLANT = load_plant("double-pendulum")
@@ -57,7 +57,7 @@ def test_open_loop_fails_under_another_integrator(trajectory):
     def success(law, name):
         step = integrators.INTEGRATORS[name]
         run = integrators.run(PLANT, law(PLANT, trajectory), trajectory.states[0], step)
-        return judge(PLANT, run.states, run.commands).success
+        return score_runs(PLANT, run.states, run.commands).success
 
     own, *_, other = integrators.INTEGRATORS
     assert success(tracking.open_loop, own) == 1
@@ -98,7 +98,7 @@ def test_time_varying_gains_settle_on_the_algebraic_solution():
 def test_the_measure_of_success(step, state, value, success):
     states = np.zeros((1, 501, 6))
     states[0, step, state] = value
-    assert judge(PLANT, states, np.ones((1, 500, 1))).success == success
+    assert score_runs(PLANT, states, np.ones((1, 500, 1))).success == success
 
 
 def test_cases_span_the_stated_ranges():

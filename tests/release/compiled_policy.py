@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 
-from doi_train.c_export import c_source
+from doi_train.c_export.source import c_source
 
 STRICT = "-Wall -Wextra -Wpedantic -Wconversion -Wdouble-promotion -Wshadow -Werror".split()  # noqa: SIM905
 

@@ -11,7 +11,7 @@ from doi_core import Command, InputError, Policy, State, load_plant
 from doi_core.policy import shipped_policies
 from doi_core.simulation.simulator import Simulator
 from doi_core.variables import sample
-from doi_train.c_export import c_source
+from doi_train.c_export.source import c_source
 from doi_train.network.export import Graph, export, finish
 from doi_train.network.model import Architecture, Network
 from doi_train.pilco.export import export as export_pilco

@@ -14,8 +14,8 @@ from doi_core.simulation.simulator import Simulator
 from doi_core.variables import Command, Parameter, State
 from doi_train import api
 from doi_train.cli import main
-from doi_train.robustness import report_robustness
-from doi_train.robustness.trials import Trials
+from doi_train.robustness import testbed
+from doi_train.robustness.report import report_robustness
 from mip_robot.control.lqr import RobotLqr
 
 PLANT = Plant(
@@ -108,6 +108,6 @@ def test_only_the_pushed_robots_feel_the_push(simulator):
     plant, pushed = load_plant("mip"), np.arange(6) < 4
     robots = plant.with_values(plant.nominal_parameters(6), {"push": 30, "push_rate": 5})
     cases = Cases(np.zeros((6, 7)), robots, np.zeros((6, 1)))
-    lost = Trials(plant, RobotLqr(plant), simulator).run(cases, pushed).failed
+    lost = testbed.Testbed(plant, RobotLqr(plant), simulator).run(cases, pushed).failed
     assert lost[pushed].sum() >= 3
     assert not lost[~pushed].any()

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import casadi as ca
 import numpy as np
+from numpy.typing import ArrayLike
 
 from doi_core.errors import InputError
 from doi_core.plant import Plant
@@ -13,11 +14,18 @@ MOST_SUBSTEPS = 64
 RK4_REACH = 2.5  # RK4 is stable for poles up to 2.78 / step
 
 
-def linearise(graph: ca.Function, parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A and B of `plant.step` or `plant.derivative` at the origin, for each row of `parameters`."""
+def linearise(
+    graph: ca.Function, parameters: np.ndarray, states: ArrayLike = 0.0, commands: ArrayLike = 0.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """A and B of `plant.step` or `plant.derivative`, for each row of `parameters`.
+
+    `states` and `commands` say where: one row for all, or one for each. By default both are zero.
+    """
     x, u, p = graph.sx_in()
     jacobian = ca.Function("jacobian", [x, u, p], [ca.jacobian(graph(x, u, p), ca.vertcat(x, u))])
-    both = np.array([jacobian(0, 0, row).full() for row in parameters])
+    states = np.broadcast_to(states, (len(parameters), x.numel()))
+    commands = np.broadcast_to(commands, (len(parameters), u.numel()))
+    both = np.array([slopes.full() for slopes in map(jacobian, states, commands, parameters)])
     return both[:, :, : x.numel()], both[:, :, x.numel() :]
 
 

@@ -47,10 +47,4 @@ def executor_for(scheduler: str | None) -> Iterator[Executor]:
 
 def run_jobs(job: Callable[[T], R], inputs: Sequence[T], executor: Executor | None) -> Iterator[R]:
     """Results in order. Jobs not yet started are dropped if the caller stops, as on Ctrl-C."""
-    futures = [(executor or threads()).submit(job, item) for item in inputs][::-1]
-    try:
-        while futures:
-            yield futures.pop().result()
-    finally:
-        for future in futures:
-            future.cancel()
+    return (executor or threads()).map(job, inputs)

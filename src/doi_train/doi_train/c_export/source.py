@@ -23,7 +23,7 @@ _MARK = "/* Written by `doi export`"  # the start of each file
 
 
 @dataclass(frozen=True)
-class Source:
+class CSource:
     """`files` holds each file's text by its name."""
 
     files: dict[str, str]
@@ -45,7 +45,7 @@ class Source:
         return list(paths)
 
 
-def c_source(policy: Policy, name: str | None = None) -> Source:
+def c_source(policy: Policy, name: str | None = None) -> CSource:
     """`name` names the files and starts every public name in them. The default is PLANT_policy."""
     info, memory = policy.info, policy.initial_memory().size
     if name is None:
@@ -85,7 +85,7 @@ def c_source(policy: Policy, name: str | None = None) -> Source:
         for kind in "hc"
     }
     constants = sum(values.size for values in function.tables.values())
-    return Source(files, 4 * constants, 4 * memory, function.products)
+    return CSource(files, 4 * constants, 4 * memory, function.products)
 
 
 def _rows(values: np.ndarray) -> list[str]:

@@ -21,7 +21,7 @@ def main(argv: list[str]) -> int:
         raise InputError("lqr has no policy file to export. Give a name or a .onnx file.")
 
     from doi_core.policy import Policy
-    from doi_train.c_export import c_source
+    from doi_train.c_export.source import c_source
 
     if args.plant is None:
         policy = Policy.load("mip" if args.policy is None else args.policy)

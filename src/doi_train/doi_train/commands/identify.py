@@ -64,19 +64,16 @@ def _identify(robot: str, log_path: Path, namespace: str | None, target: Path) -
         found = fit(plant, predictor, fitted, progress)
 
     # What is judged is the file as it will be read: the fit holds values that it does not get.
-    doubts = report.doubts(found)
-    text = (
-        b""
-        if doubts
-        else identified(EXAMPLE if robot in SHIPPED else _path(robot), found.estimates)
-    )
     before = forecast(predictor, held_out, plant.nominal_parameters()[0], found.noises)
-    after = forecast(predictor, held_out, nominal_values(text), found.noises) if text else None
-    if after and not (doubts := objections(before, after)):
-        with replacing(target) as file:
-            file.write(text)
-        report.estimates(plant, found).show()
-    if after:
+    after, doubts = None, report.doubts(found)
+    if not doubts:
+        text = identified(EXAMPLE if robot in SHIPPED else _path(robot), found.estimates)
+        after = forecast(predictor, held_out, nominal_values(text), found.noises)
+        doubts = objections(before, after)
+        if not doubts:
+            with replacing(target) as file:
+                file.write(text)
+            report.estimates(plant, found).show()
         report.forecasts(held_out, before, after).show()
     plot = target.with_suffix(".png")
     try:
@@ -85,12 +82,8 @@ def _identify(robot: str, log_path: Path, namespace: str | None, target: Path) -
     except Exception as error:  # the result stands, whatever keeps matplotlib from drawing it
         print(f"Warning: {plot} could not be drawn: {error}")
     if doubts:
-        print(
-            "The model does not explain this log, so no robot file is written.",
-            *doubts,
-            _ADVICE,
-            sep="\n",
-        )
+        print("The model does not explain this log, so no robot file is written.")
+        print(*doubts, _ADVICE, sep="\n")
         return 1
     print(f"Wrote {target}. Next: doi train {target}")
     return 0

@@ -136,7 +136,7 @@ def _robustness(
 ) -> int:
     from doi_core.lqr import lqr_for
     from doi_train.api import train
-    from doi_train.robustness import report_robustness
+    from doi_train.robustness.report import report_robustness
 
     ranges = dict(args.set)
     if plant.push and plant.push.rate in ranges:

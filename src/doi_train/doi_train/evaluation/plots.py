@@ -9,6 +9,7 @@ from doi_core.metrics import pose_columns
 from doi_core.plant import Plant, Variables
 from doi_core.report import save_png
 from doi_core.simulation.closed_loop import Runs
+from doi_train.evaluation.words import heading
 
 
 def draw(plant: Plant, runs: Runs, parameters: np.ndarray, folder: Path) -> list[Path]:
@@ -37,15 +38,14 @@ def _time_plots(plant: Plant, runs: Runs) -> Figure:
     for k, (variable, values) in enumerate(zip(variables, series, strict=True)):
         axes = figure.add_subplot(rows, 3, k + 1)
         axes.plot(plant.dt * np.arange(values.shape[1]), values.T, linewidth=0.8)
-        label = f"{variable.name} [{variable.unit}]" if variable.unit else variable.name
-        axes.set_ylabel(label, parse_math=False)
+        axes.set_ylabel(heading(variable), parse_math=False)
         axes.set_xlabel("time [s]" if k >= len(series) - 3 else "")
         axes.grid(alpha=0.3)
     return figure
 
 
 def _paths(plant: Plant, runs: Runs, columns: list[int]) -> Figure:
-    across, up = (f"{plant.states[k].name} [{plant.states[k].unit}]" for k in columns)
+    across, up = (heading(plant.states[k]) for k in columns)
     figure = Figure((6.5, 6.5))
     axes = figure.add_subplot(aspect="equal")
     axes.set_xlabel(across, parse_math=False)

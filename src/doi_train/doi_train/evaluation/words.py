@@ -1,9 +1,14 @@
-"""What reports call a plant's parameters and its goal."""
+"""What reports call a plant's variables and its goal."""
 
 from doi_core.plant import Plant
-from doi_core.variables import Parameter
+from doi_core.variables import Command, Parameter, State
 
 _SYMBOLS = str.maketrans({" ": "·", "*": "·"})
+
+
+def heading(variable: State | Command | Parameter) -> str:
+    """`tilt_rate [rad/s]`: the name as in files and options."""
+    return f"{variable.name} [{variable.unit}]" if variable.unit else variable.name
 
 
 def plain_name(plant: Plant, parameter: Parameter) -> str:

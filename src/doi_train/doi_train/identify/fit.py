@@ -40,7 +40,6 @@ class Estimate:
 @dataclass(frozen=True)
 class Fit:
     estimates: tuple[Estimate, ...]
-    parameters: np.ndarray  # the plant's whole row
     noises: np.ndarray
 
 
@@ -53,7 +52,7 @@ def fit(plant: Plant, predictor: Predictor, log: Log, progress: Progress = silen
             search.fit_noise()
         search.values = search.descend_from_each_lag() if number == 2 else search.descend()[1]
         progress(1)
-    return Fit(search.estimates(), search.rows(search.values[None])[0], search.noises)
+    return Fit(search.estimates(), search.noises)
 
 
 class _Search:

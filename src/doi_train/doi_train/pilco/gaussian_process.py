@@ -30,14 +30,6 @@ class Expansion:
     prior: Tensor | None = None
     explained: Tensor | None = None
 
-    def predict(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """Means and variances, each (n, outputs)."""
-        k = kernel(inputs, self.centres, self.lengths)
-        mean = (k @ self.weights[..., None])[..., 0].T
-        if self.prior is None or self.explained is None:
-            return mean, torch.zeros_like(mean)
-        return mean, self.prior - (k @ self.explained * k).sum(2).T
-
 
 def fit_steps(outline: Outline, trials: Sequence[Trial]) -> Expansion:
     """From (features, actions) to the change of state."""

@@ -87,9 +87,10 @@ def learn(
     latest = settings.experience - outline.dt * (outline.steps - 0.5)  # at which a trial may start
     for number in range(1, (trials or _MOST_TRIALS) + 1):
         arrays = run.stage(f"trial-{number}", (variant, settings), settings.updates, work)
-        trial, policy = Trial(*arrays[:2]), RadialPolicy.of(*arrays[3:])
+        states, actions, experience, *learned = arrays
+        policy = RadialPolicy.of(*learned)
         spent = sum(record.processor_seconds for record in run.records)
-        rounds.append(Round(trial, policy, float(arrays[2]), spent))
+        rounds.append(Round(Trial(states, actions), policy, float(experience), spent))
         yield rounds[-1]
         if trials is None and rounds[-1].experience > latest:
             return

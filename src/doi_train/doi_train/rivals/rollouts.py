@@ -43,15 +43,15 @@ class Rollouts:
 
     def losses(self, population: list[np.ndarray], episodes: Sequence[np.ndarray]) -> np.ndarray:
         """(networks, episodes) summed losses. Each weight array has a first axis of networks."""
-        starts, constants = (to_lanes(episodes[k], np.float32) for k in (0, 2))
+        starts, draws, constants = _in_lanes(episodes)
 
         def share(rows: np.ndarray) -> np.ndarray:
             weights, n = [np.ascontiguousarray(w[rows], np.float32) for w in population], len(rows)
             carry, loss = zeros(n, *starts.shape[1:]), zeros(n, self._steps, 1, LANES)
             layers, sums = [zeros(size, LANES) for size in self._sizes], []
-            for start, draws, constant in zip(starts, episodes[1], constants, strict=True):
+            for start, draw, constant in zip(starts, draws, constants, strict=True):
                 carry[...] = start
-                now = [carry, np.broadcast_to(draws, (n, *draws.shape)), constant]
+                now = [carry, np.broadcast_to(draw, (n, *draw.shape)), constant]
                 step = self._step, [*now, layers[-1], carry, loss]
                 Program([*self._network(weights, now, layers), step], n, self._steps)()
                 sums.append(loss.sum(axis=(1, 2), dtype=float))
@@ -63,7 +63,7 @@ class Rollouts:
         self, weights: list[np.ndarray], episodes: Sequence[np.ndarray], noise: np.ndarray
     ) -> Recording:
         """One network, with `noise` (episodes, steps, commands) added to its scaled commands."""
-        starts, constants, noises = (to_lanes(a, np.float32) for a in (*episodes[::2], noise))
+        (starts, draws, constants), noises = _in_lanes(episodes), to_lanes(noise, np.float32)
         blocks, steps = len(starts), self._steps
         carries = zeros(blocks, steps + 1, *starts.shape[1:])
         carries[:, 0] = starts
@@ -74,7 +74,7 @@ class Rollouts:
         def share(rows: np.ndarray) -> None:
             part = slice(rows[0], rows[-1] + 1)
             *hidden, shaken = (zeros(size, LANES) for size in self._sizes[1:])
-            now = [carries[part, :-1], episodes[1][part], constants[part]]
+            now = [carries[part, :-1], draws[part], constants[part]]
             calls = self._network(weights, now, [inputs[part], *hidden, outputs[part]])
             calls.append((self._shake, [outputs[part], noises[part], shaken]))
             calls.append((self._step, [*now, shaken, carries[part, 1:], losses[part]]))
@@ -89,6 +89,11 @@ class Rollouts:
         self, weights: list[np.ndarray], now: list[np.ndarray], layers: list[np.ndarray]
     ) -> dense.Calls:
         return [(self._encode, [*now, layers[0]]), *dense.forward_calls(weights, layers)]
+
+
+def _in_lanes(episodes: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    starts, draws, constants = episodes  # the random draws of each step come in lanes
+    return to_lanes(starts, np.float32), draws, to_lanes(constants, np.float32)
 
 
 def _shares(count: int) -> list[np.ndarray]:

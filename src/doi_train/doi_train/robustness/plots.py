@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from doi_core.report import fit_scale, save_png
+from doi_train.evaluation.words import heading
 from doi_train.robustness.sweeps import Ray
 
 _COLUMNS = 5
@@ -23,7 +24,7 @@ def plot_sweeps(path: Path, sweeps: Mapping[str, Sequence[Ray]], verdict: str) -
     panels = {p: figure.add_subplot(rows, columns, k + 1) for k, p in enumerate(parameters)}
     for p, ax in panels.items():
         ax.axvspan(p.low, p.high, color=_RANGE_COLOUR)
-        ax.set_xlabel(f"{p.name} [{p.unit}]" if p.unit else p.name, parse_math=False)
+        ax.set_xlabel(heading(p), parse_math=False)
     for k, rays in enumerate(sweeps.values()):
         for ray in rays:
             ax, values = panels[ray.parameter], ray.values[: len(ray.costs)]

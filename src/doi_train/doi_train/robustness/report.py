@@ -19,10 +19,11 @@ from doi_core.simulation.closed_loop import Physics
 from doi_core.simulation.simulator import Simulator
 from doi_core.variables import Parameter
 from doi_train.evaluation.runs import arrived
+from doi_train.evaluation.words import heading
 from doi_train.progress import progress_bar
 from doi_train.robustness.plots import plot_sweeps
 from doi_train.robustness.sweeps import LEVELS, MOST_COST, MOST_LOST, Ray, sweep
-from doi_train.robustness.trials import Trials
+from doi_train.robustness.testbed import Testbed
 
 FORMAT_VERSION = 1
 LEAST_ARRIVED = 0.9
@@ -68,20 +69,18 @@ def report_robustness(
     runs, ranges = runs or (_RUNS if physics is Simulator else _RUNS_ELSEWHERE), ranges or {}
     parameters = tuple(_within(p, *ranges.get(p.name, (p.low, p.high))) for p in plant.parameters)
     original, plant = plant, replace(plant, parameters=parameters)
-    swept, drawn = (
-        Cases.validation(plant, rng, count).redrawn(plant, rng, ranges)
-        for rng, count in (
-            (default_rng(seed), runs),
-            (default_rng(seed + 1), runs * _DRAWS_PER_RUN),
-        )
-    )
+
+    def draw(rng: np.random.Generator, count: int) -> Cases:
+        return Cases.validation(plant, rng, count).redrawn(plant, rng, ranges)
+
+    swept, drawn = draw(default_rng(seed), runs), draw(default_rng(seed + 1), runs * _DRAWS_PER_RUN)
     # Parameters out of range make it stiffer.
     plant = replace(plant, substeps=2 * integrable(original, drawn.parameters).substeps)
     results = {}
     for name, controller in {"policy": policy, **rivals}.items():
-        trials = Trials(plant, controller, physics, seed)
+        testbed = Testbed(plant, controller, physics, seed)
         with progress_bar(f"sweep {name}", LEVELS) as progress:
-            rays, in_range = sweep(trials, swept, progress), trials.run(drawn)
+            rays, in_range = sweep(testbed, swept, progress), testbed.run(drawn)
         results[name] = Examination(rays, in_range.failed, arrived(plant, in_range))
 
     objections = results["policy"].objections
@@ -109,8 +108,7 @@ def _table(plant: Plant, results: Mapping[str, Examination], runs: int) -> Table
     for p in plant.parameters:
         rays = [[ray for ray in result.rays if ray.parameter == p] for result in results.values()]
         if rays[0]:
-            name = f"{p.name} [{p.unit}]" if p.unit else p.name
-            rows.append([name, f"{p.low:.3g} to {p.high:.3g}", *map(_span, rays)])
+            rows.append([heading(p), f"{p.low:.3g} to {p.high:.3g}", *map(_span, rays)])
     wholes = results.values()
     rows.append(["runs lost", "all", *(f"{r.lost.sum()} of {len(r.lost)}" for r in wholes)])
     rows.append(["runs arrived", "all", *(f"{r.arrived.mean():.1%}" for r in wholes)])

@@ -9,7 +9,7 @@ from doi_core.linear import RK4_REACH, fastest_pole
 from doi_core.plant import Plant
 from doi_core.variables import Parameter
 from doi_train.progress import Progress, silent
-from doi_train.robustness.trials import Trials
+from doi_train.robustness.testbed import Testbed
 
 LEVELS = 12
 MOST_LOST = 0.1  # the share of lost runs above which a value counts as failed
@@ -62,9 +62,9 @@ def ladder(parameter: Parameter, direction: int, is_push: bool) -> list[float]:
     return list(dict.fromkeys([parameter.nominal, *np.clip(values, *parameter.limits).tolist()]))
 
 
-def sweep(trials: Trials, cases: Cases, progress: Progress = silent) -> list[Ray]:
+def sweep(testbed: Testbed, cases: Cases, progress: Progress = silent) -> list[Ray]:
     """Each value meets the same `cases`, which give the starts and the other parameters."""
-    plant, count = trials.plant, len(cases)
+    plant, count = testbed.plant, len(cases)
     push, push_rate = (plant.push.size, plant.push.rate) if plant.push else (None, None)
     swept = [(p, side) for p in plant.parameters for side in (-1, 1) if p.name != push_rate]
     rays = [Ray(p, side, ladder(p, side, p.name == push)) for p, side in swept]
@@ -82,7 +82,7 @@ def sweep(trials: Trials, cases: Cases, progress: Progress = silent) -> list[Ray
         if live:
             pushed = np.repeat([ray.parameter.name == push for ray in live], count)
             repeated = cases[np.tile(np.arange(count), len(live))]
-            runs = trials.run(replace(repeated, parameters=np.vstack(tables)), pushed)
+            runs = testbed.run(replace(repeated, parameters=np.vstack(tables)), pushed)
             rows = runs.failed.reshape(-1, count), runs.costs.reshape(-1, count)
             for ray, lost, costs in zip(live, *rows, strict=True):
                 ray.lost.append(float(lost.mean()))

@@ -20,7 +20,7 @@ from doi_train.evaluation.runs import run_cases
 from doi_train.pilco.export import export
 from doi_train.progress import progress_bar
 from doi_train.swing_up import integrators, tracking
-from doi_train.swing_up.scoring import DEADLINE, END, judge, score, with_parameter_error
+from doi_train.swing_up.scoring import DEADLINE, END, score, score_runs, with_parameter_error
 from doi_train.swing_up.trajectory import Trajectory, swing_up
 from doi_train.training.run_folder import open_run
 
@@ -120,7 +120,7 @@ def _integrators(plant: Plant, trackers: Sequence[Entrant], trajectory: Trajecto
         for entrant in trackers:
             run = integrators.run(plant, entrant.controller, trajectory.states[0], step)
             miss = np.abs(run.states[0, end] - trajectory.states[end]).max()
-            verdict = "succeeds" if judge(plant, run.states, run.commands).success else "fails"
+            verdict = "succeeds" if score_runs(plant, run.states, run.commands).success else "fails"
             rows[-1].append(f"{verdict} ({number(miss, '.1e')})")
     note = (
         "From the exact start, without noise. In brackets: the largest error of a state where the"

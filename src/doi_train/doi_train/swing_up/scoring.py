@@ -44,10 +44,10 @@ def with_parameter_error(plant: Plant, cases: Cases, spread: float, seed: int = 
 def score(plant: Plant, controller: Controller, cases: Cases, seed: int = 0) -> Score:
     steps = round(END / plant.dt)
     runs = run_cases(plant, controller, cases, steps=steps, keep=len(cases), seed=seed)
-    return judge(plant, runs.states, runs.commands)
+    return score_runs(plant, runs.states, runs.commands)
 
 
-def judge(plant: Plant, states: np.ndarray, commands: np.ndarray) -> Score:
+def score_runs(plant: Plant, states: np.ndarray, commands: np.ndarray) -> Score:
     """Of runs with `states` (n, steps + 1, states) and `commands` (n, steps, 1)."""
     rows = states.reshape(-1, states.shape[-1])
     upright = arrivals(plant, rows).reshape(len(states), -1)

@@ -2,12 +2,11 @@
 
 import math
 
-import casadi as ca
 import numpy as np
 import scipy.linalg
 from onnx import TensorProto
 
-from doi_core.compiled import function
+from doi_core.linear import linearise
 from doi_core.plant import Plant
 from doi_core.policy import Policy
 from doi_train.network.export import Graph, finish
@@ -33,7 +32,8 @@ def time_varying_lqr(plant: Plant, trajectory: Trajectory) -> Policy:
 
 def pointwise_riccati(plant: Plant, trajectory: Trajectory) -> Policy:
     """At each step, the regulator of the linearisation frozen there: K = R⁻¹ Bᵀ P."""
-    a, b = _jacobians(plant, plant.derivative, trajectory.states[:-1], trajectory.commands)
+    parameters = plant.nominal_parameters(len(trajectory.commands))
+    a, b = linearise(plant.derivative, parameters, trajectory.states[:-1], trajectory.commands)
     return _tracker(plant, trajectory, np.array(list(map(frozen_gain, a, b))))
 
 
@@ -57,18 +57,9 @@ def frozen_gain(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def _lqr(plant: Plant, states: np.ndarray, commands: np.ndarray) -> np.ndarray:
     """Gains for these steps, and then for `_SETTLING` steps at the goal."""
-    padded = (np.pad(array, ((0, _SETTLING), (0, 0))) for array in (states, commands))
-    a, b = _jacobians(plant, plant.step, *padded)
+    states, commands = (np.pad(array, ((0, _SETTLING), (0, 0))) for array in (states, commands))
+    a, b = linearise(plant.step, plant.nominal_parameters(len(states)), states, commands)
     return tracking_gains(a, b, _Q, _R)
-
-
-def _jacobians(
-    plant: Plant, graph: ca.Function, states: np.ndarray, commands: np.ndarray
-) -> list[np.ndarray]:
-    x, u, _, _ = plant.symbols()
-    both = ca.jacobian(graph(x, u, plant.nominal_parameters()[0]), ca.vertcat(x, u))
-    rows = function([x, u], [both.T])(states.T, commands.T).full().T
-    return np.split(rows.reshape(len(states), *both.shape), [x.numel()], axis=2)
 
 
 def _tracker(plant: Plant, trajectory: Trajectory, gains: np.ndarray) -> Policy:

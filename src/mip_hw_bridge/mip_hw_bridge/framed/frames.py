@@ -4,6 +4,7 @@ import struct
 import zlib
 from collections import Counter
 from enum import IntFlag
+from itertools import islice
 from typing import NamedTuple
 
 from cobs import cobs
@@ -14,6 +15,7 @@ MAX_FRAME = 64  # [bytes]
 
 _REPORT_KIND, _COMMAND_KIND = 1, 2
 _REPORT = struct.Struct("<BBII3h3h2iHB?2h4H")
+_VECTOR_SIZES = {"accel": 3, "gyro": 3, "encoders": 2, "duty": 2}  # in a report
 _COMMAND = struct.Struct("<BBHI?2h3bH")
 
 
@@ -96,8 +98,11 @@ class ReportParser:
         self.foreign_version = None if payload[0] == VERSION else payload[0]
         if payload[0] != VERSION or len(payload) != _REPORT.size or payload[1] != _REPORT_KIND:
             return None
-        v = _REPORT.unpack(payload)
-        return Report(v[2], v[3], v[4:7], v[7:10], v[10:12], v[12], v[13], v[14], v[15:17], *v[17:])
+        values = iter(_REPORT.unpack(payload)[2:])  # after the version and the kind
+        return Report._make(
+            tuple(islice(values, _VECTOR_SIZES[name])) if name in _VECTOR_SIZES else next(values)
+            for name in Report._fields
+        )
 
 
 def wrapped(difference: int, bits: int) -> int:

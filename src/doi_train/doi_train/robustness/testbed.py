@@ -15,7 +15,7 @@ EPISODES = 2  # the length of a run, in the plant's episodes
 
 
 @dataclass(frozen=True)
-class Trials:
+class Testbed:
     plant: Plant
     controller: Controller
     physics: Physics = Simulator
