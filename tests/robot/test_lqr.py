@@ -24,7 +24,7 @@ def drive(plant, controller, starts, robots, steps):
     states = []
     for _ in range(steps):
         commands, memory = controller.step(world.measured, memory)
-        assert np.abs(commands).max() <= 1 + 1e-12
+        assert np.abs(commands - np.clip(commands, *plant.command_bounds)).max() <= 1e-12
         world.step(commands)
         states.append(world.state)
     return np.array(states)
@@ -38,7 +38,9 @@ def test_it_brings_the_robots_of_a_file_to_the_goal(source):
     assert np.abs(states[..., 3]).max() < 1.0
     distances = np.hypot(*states[-300:, :, :2].mean(axis=0).T)
     assert np.median(distances) < 0.07
-    assert distances.max() < 0.25
+    # One gain serves the whole range. It leaves one of mip's 48 robots 0.16 m from the goal.
+    assert np.count_nonzero(distances >= 0.15) <= (1 if source == "mip" else 0)
+    assert distances.max() < 0.18
     assert np.median(np.abs(wrap(states[-1, :, 2]))) < 0.05
 
 
@@ -123,3 +125,10 @@ def test_another_plant_gets_the_lqr_of_its_own_cost():
     assert ends[:, 0] == pytest.approx([0, 2 * np.pi], abs=1e-3)
     with pytest.raises(InputError, match="No LQR exists"):
         lqr_for(replace(pendulum, dynamics=lambda x, u, p: [x.rate, x.angle]))
+
+
+def test_a_plant_that_needs_a_steady_command_is_regulated_around_it():
+    plant = load_plant(FOLDER.parent / "quadrotor.py")
+    start = np.array([[0.5, -0.3, 0.1, 0, 0, 0, 1]])
+    states = drive(plant, lqr_for(plant), start, plant.nominal_parameters(), 500)
+    assert np.abs(states[-1]).max() < 1e-3

@@ -11,6 +11,7 @@ from scipy.linalg import solve_discrete_are
 
 from doi_core.controller import Controller
 from doi_core.errors import InputError
+from doi_core.goal import holding_command
 from doi_core.linear import linearise
 from doi_core.metrics import goal_offsets
 from doi_core.plant import Plant
@@ -22,6 +23,7 @@ Matrices = tuple[np.ndarray, np.ndarray]
 class Lqr:
     """The controller that is optimal close to the goal, for the nominal plant and its own cost.
 
+    u = u₀ - K x, where u₀ holds the plant at its goal, as the thrust that lets a quadrotor hover.
     A robot on wheels cannot move sideways, so it has none, and brings its own regulator.
     """
 
@@ -29,19 +31,21 @@ class Lqr:
 
     def __init__(self, plant: Plant) -> None:
         self.dt, self._plant = plant.dt, plant
-        a, b = delayed_models(plant, plant.nominal_parameters(), range(len(plant.states)))
-        self.gain = lqr_gain(a[0], b[0], *cost_weights(plant))
+        parameters = plant.nominal_parameters()
+        self._hold = hold = holding_command(plant, parameters[0])[0]
+        a, b = delayed_models(plant, parameters, range(len(plant.states)), command=hold)
+        self.gain = lqr_gain(a[0], b[0], *cost_weights(plant, hold))
 
     def initial_memory(self, count: int = 1) -> np.ndarray:
-        """The commands that are still on their way."""
+        """The commands that are still on their way, less u₀."""
         return np.zeros((count, self.gain.shape[1] - len(self._plant.states)))
 
     def step(
         self, states: ArrayLike, memory: np.ndarray, lam: ArrayLike = 0.0
     ) -> tuple[np.ndarray, np.ndarray]:
         known = np.hstack([goal_offsets(self._plant, np.asarray(states, float)), memory])
-        commands = np.clip(-known @ self.gain.T, *self._plant.command_bounds)
-        return commands, np.hstack([commands, memory])[:, : memory.shape[1]]
+        commands = np.clip(self._hold - known @ self.gain.T, *self._plant.command_bounds)
+        return commands, np.hstack([commands - self._hold, memory])[:, : memory.shape[1]]
 
 
 def lqr_for(plant: Plant) -> Controller:
@@ -49,24 +53,29 @@ def lqr_for(plant: Plant) -> Controller:
     return (plant.regulator or Lqr)(plant)
 
 
-def cost_weights(plant: Plant) -> Matrices:
-    """Q and R of the plant's own cost close to the goal, at its nominal knobs."""
+def cost_weights(plant: Plant, command: ArrayLike = 0.0) -> Matrices:
+    """Q and R of the plant's own cost close to the goal and `command`, at its nominal knobs."""
     x, u, _, k = plant.symbols()
     curvature = ca.hessian(plant.nominal_cost(x, u, k), ca.vertcat(x, u))[0] / 2
-    both = ca.Function("curvature", [x, u, k], [curvature])(0, 0, nominal(plant.knobs, 1)[0]).full()
+    knobs = nominal(plant.knobs, 1)[0]
+    both = ca.Function("curvature", [x, u, k], [curvature])(0, command, knobs).full()
     values, vectors = np.linalg.eigh(both[: x.numel(), : x.numel()])
     return (vectors * np.maximum(values, 0)) @ vectors.T, both[x.numel() :, x.numel() :]
 
 
 def delayed_models(
-    plant: Plant, parameters: np.ndarray, kept: Sequence[int], past: int | None = None
+    plant: Plant,
+    parameters: np.ndarray,
+    kept: Sequence[int],
+    past: int | None = None,
+    command: ArrayLike = 0.0,
 ) -> Matrices:
-    """A and B at the goal, for each row of `parameters`.
+    """A and B at the goal under a steady `command`, for each row of `parameters`.
 
     Their state is the plant's states `kept`, then its last `past` commands, newest first. By
     default these are as many as the longest delay needs.
     """
-    a, b = linearise(plant.step, parameters)
+    a, b = linearise(plant.step, parameters, commands=command)
     delays = plant.latencies(parameters) / plant.dt
     past = math.ceil(delays.max()) if past is None else past
     size, commands = len(kept), b.shape[-1]
