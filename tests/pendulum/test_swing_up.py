@@ -132,3 +132,12 @@ def test_the_animation_stops_where_a_run_diverges(trajectory, tmp_path):
     animate(PLANT, states, NOMINAL, tmp_path / "run.gif")
     with Image.open(tmp_path / "run.gif") as gif:
         assert gif.n_frames == 10
+
+
+@pytest.mark.parametrize(("name", "rail"), [("double-pendulum", True), ("acrobot", False)])
+def test_only_a_chain_whose_base_moves_is_drawn_on_a_rail(name, rail, tmp_path):
+    plant = load_plant(name)
+    states = np.full((2, len(plant.states)), 0.1)
+    animate(plant, states, plant.nominal_parameters()[0], tmp_path / "run.gif")
+    with Image.open(tmp_path / "run.gif") as gif:
+        assert (np.array(gif.convert("L"))[:, -1] < 250).any() == rail
