@@ -13,8 +13,11 @@ from doi_core.plants import load_plant
 from doi_core.simulation.mujoco_simulator import MujocoSimulator
 from doi_train.commands.identify import main
 from doi_train.identify import logs
+from doi_train.identify.fit import Estimate
 from doi_train.identify.fit import fit as real_fit
 from doi_train.identify.logs import read_log
+from doi_train.identify.robot_file import identified
+from doi_train.identify.unknowns import UNKNOWNS
 from mip_robot.control.lqr import RobotLqr
 from mip_robot.description.file import load_robot
 
@@ -190,3 +193,15 @@ def test_a_bag_loses_its_disarmed_part_and_bridges_lost_samples(rows, monkeypatc
     assert np.flatnonzero(log.fresh).tolist() == [0, 1000]
     assert np.flatnonzero(~log.received).tolist() == [500, 501]
     assert np.array_equal(log.commands[[501, 502, 700, 1000]], rows[[499, 502, 699, 1500], 5:])
+
+
+def test_an_estimate_goes_into_a_section_whose_lines_are_all_commented_out():
+    text = Path("robot.yaml").read_text(encoding="utf-8")
+    text, count = re.subn(r"(?m)^sensors:.*\n(?: .*\n)+", "sensors:\n  # delay: 20 ms\n", text)
+    assert count == 1
+    Path("robot.yaml").write_text(text, encoding="utf-8")
+    [delay] = (unknown for unknown in UNKNOWNS if unknown.name == "delay")
+    estimate = Estimate(delay, value=0.03, width=0.004, determined=True, stranded=False)
+    Path("result.yaml").write_bytes(identified(Path("robot.yaml"), [estimate]))
+    assert load_robot("result.yaml").sensors.delay.value == pytest.approx(0.03)
+    assert "# delay: 20 ms" in Path("result.yaml").read_text(encoding="utf-8")

@@ -27,10 +27,7 @@ def main(argv: Sequence[str]) -> int:
     for path in (target, target.with_suffix(".png")):
         if path.exists() and not args.overwrite:
             raise InputError(f"{path} exists. Give another name with --out, or add --overwrite.")
-    try:
-        return _identify(args.robot, args.log, args.namespace, target)
-    except OSError as error:
-        raise InputError(f"Cannot write {target}: {error.strerror}.") from None
+    return _identify(args.robot, args.log, args.namespace, target)
 
 
 def _path(text: str) -> Path:

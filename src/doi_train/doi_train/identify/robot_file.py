@@ -39,7 +39,9 @@ def identified(source: Path, estimates: Iterable[Estimate]) -> bytes:
     for estimate in estimates:
         if estimate.determined and estimate.unknown.key:
             name, key = estimate.unknown.key.split(".")
-            section = document.setdefault(name, CommentedMap())
+            if document.get(name) is None:  # left out, or all its lines are commented out
+                document[name] = CommentedMap()
+            section = document[name]
             if key in section:
                 section[key] = _entry(estimate)
             else:  # the last key carries the blank lines and comments before the next section
