@@ -187,3 +187,13 @@ def test_it_keeps_within_its_experience(tmp_path):
 def test_an_unknown_variant_is_refused(tmp_path):
     with pytest.raises(InputError, match="fast or classic"):
         pilco.train(PLANT, tmp_path, variant="slow")
+
+
+@pytest.mark.parametrize(
+    ("presets", "message"),
+    [({"basis": 5}, "'basis'. Use: bases"), ({"distance": ({"angle1": 1},)}, "sin angle1")],
+)
+def test_a_slip_in_the_presets_is_named(presets, message, tmp_path):
+    plant = replace(load_plant("pilco-cart-pole"), presets={"pilco": presets})
+    with pytest.raises(InputError, match=message):
+        pilco.train(plant, tmp_path)

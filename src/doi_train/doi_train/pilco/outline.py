@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import casadi as ca
@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from doi_core.compiled import compile_function, evaluate, function
+from doi_core.errors import InputError
 from doi_core.plant import Plant, column
 
 
@@ -32,7 +33,10 @@ class PilcoSettings:
     @classmethod
     def of(cls, plant: Plant, quick: bool = False) -> "PilcoSettings":
         """Those that the plant asks for. `quick` learns roughly from the random trial alone."""
-        settings = cls(**plant.presets.get("pilco", {}))
+        presets, names = plant.presets.get("pilco", {}), [field.name for field in fields(cls)]
+        if unknown := sorted(presets.keys() - names):
+            raise InputError(f"presets['pilco'] names {unknown[0]!r}. Use: {', '.join(names)}.")
+        settings = cls(**presets)
         return replace(settings, updates=24, experience=0.0) if quick else settings
 
 
@@ -81,6 +85,8 @@ class Outline:
         names += [f"{wave} {self.states[k].name}" for wave in ("sin", "cos") for k in self.angles]
         matrix = np.eye(len(names))
         if rows := self.settings.distance:
+            if unknown := sorted({name for row in rows for name in row}.difference(names)):
+                raise InputError(f"PILCO's distance names {unknown[0]!r}. Use: {', '.join(names)}.")
             matrix = np.array([[row.get(name, 0.0) for name in names] for row in rows])
             matrix[:, : len(self.others)] *= self.scales[self.others]
         return torch.from_numpy(matrix / self.settings.width)
