@@ -116,3 +116,12 @@ def test_other_plants_are_refused():
     crane = load_plant("crane")
     with pytest.raises(InputError, match="no model of 'crane'"):
         MujocoSimulator(crane, np.zeros((1, 4)), crane.nominal_parameters())
+
+
+def test_states_and_parameters_of_the_wrong_shape_are_refused():
+    plant = load_plant("mip")
+    world = MujocoSimulator(plant, np.zeros((2, 7)), plant.nominal_parameters(2))
+    with pytest.raises(InputError, match="states have shape"):
+        world.state = np.zeros((2, 6))
+    with pytest.raises(InputError, match="parameters have shape"):
+        world.parameters = plant.nominal_parameters()

@@ -60,7 +60,7 @@ class MujocoSimulator(Simulator):
 
     @state.setter
     def state(self, states: np.ndarray) -> None:
-        self._bodies.state = np.asarray(states, float)
+        self._bodies.state = self._checked("states", states, self.plant.states)
         self._world[:, : self._size] = to_lanes(self._bodies.sensed)
 
     @property
@@ -69,6 +69,7 @@ class MujocoSimulator(Simulator):
 
     @parameters.setter
     def parameters(self, parameters: np.ndarray) -> None:
+        parameters = self._checked("parameters", parameters, self.plant.parameters)
         self._parameters[...] = to_lanes(parameters)
         self._bodies.rebuild(parameters)
 
