@@ -22,7 +22,7 @@ from mip_robot.description.file import Robot
 from mip_robot.state import Pair, RobotState
 
 _REMEMBERED_STATES = 100  # that a controller which has just come may answer
-_CHARGE = "It keeps balancing for now. Take hold of it, run `mip stop`, and charge the battery."
+_CHARGE = "It keeps balancing for now. Take hold of it, cut its power, and charge the battery."
 
 
 class MobileBase:
