@@ -73,7 +73,7 @@ _HARDENING = {
     "delay": (0.0, _QUEUE * DT),
     "push": (0.0, 5.0),
 }
-# No refinement: over so many short steps, its gradients undo the balance that imitation learns.
+# Imitation comes so close to the optimum that refinement is left out.
 _TRAINING: dict[str, Any] = {
     "rounds": ((96, 4), (256, 2)),
     "extra_rounds": 0,

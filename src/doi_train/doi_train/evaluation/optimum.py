@@ -17,7 +17,7 @@ from doi_train.progress import progress_bar
 from doi_train.solver import Problem, solve
 
 _REFERENCE_STARTS = 4
-_SOLVER_VERSION = 2  # raise it when the solver finds other optima, so that none is reused
+_SOLVER_VERSION = 3  # raise it when the solver finds other optima, so that none is reused
 
 
 def optimal_costs(

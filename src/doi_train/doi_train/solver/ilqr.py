@@ -37,14 +37,20 @@ class Kernels(NamedTuple):
     backward: Kernel
     after_backward: Kernel
     stage_cost: Kernel
+    sizes: dict[str, int]  # of the vectors in `passes.BACKWARD_INPUTS`
 
 
 @functools.lru_cache(16)
 def kernels(problem: Problem) -> Kernels:
     parts = passes.forward, decisions.after_forward, passes.backward, decisions.after_backward
     stage = problem.stage()
-    graphs = [part(problem, stage) for part in parts]
-    return Kernels(*map(compile_function, [*graphs, problem.plant.stage_cost]))
+    forward, after_forward, backward, after_backward = (
+        compile_function(part(problem, stage)) for part in parts
+    )
+    inputs = zip(passes.BACKWARD_INPUTS, backward.shapes, strict=False)
+    sizes = {name: size for name, (size, _lanes) in inputs}
+    stage_cost = compile_function(problem.plant.stage_cost)
+    return Kernels(forward, after_forward, backward, after_backward, stage_cost, sizes)
 
 
 class Solver:
@@ -65,21 +71,22 @@ class Solver:
     ) -> None:
         self.problem, self._penalty, self._kernels = problem, penalty, kernels(problem)
         self._steps = steps = steps or problem.plant.steps
-        value, _, _, constants, point, jacobian, x, u, multipliers, law = (
-            size for size, _ in self._kernels.backward.shapes[:10]
-        )
+        size = self._kernels.sizes
         # Each trajectory's own, as (blocks, ..., lanes).
-        self._x, self._u = lane_zeros(_POOL, steps + 1, x), lane_zeros(_POOL, steps, u)
-        self._law, self._constants = lane_zeros(_POOL, steps, law), lane_zeros(_POOL, constants)
-        self._multipliers = lane_zeros(_POOL, steps, multipliers)
+        self._x = lane_zeros(_POOL, steps + 1, size["x"])
+        self._u = lane_zeros(_POOL, steps, size["u"])
+        self._law = lane_zeros(_POOL, steps, size["law"])
+        self._constants = lane_zeros(_POOL, size["constants"])
+        self._multipliers = lane_zeros(_POOL, steps, size["multipliers"])
         self._end_multipliers = lane_zeros(_POOL, len(problem.plant.states))
         self._search = lane_zeros(_POOL, Search.size())
-        self._state, self._trial = lane_zeros(_POOL, x), lane_zeros(_POOL, Trial.size())
+        self._state, self._trial = lane_zeros(_POOL, size["x"]), lane_zeros(_POOL, Trial.size())
         self._status = Search(*self._search.swapaxes(0, 1))  # views, each (blocks, lanes)
         # Needed only within a round, so the blocks share them and they stay in the cache.
-        self._points = lane_zeros(_LANES, steps, point)
-        self._jacobians = lane_zeros(_LANES, steps, jacobian)
-        self._value, self._model = lane_zeros(_LANES, value), lane_zeros(_LANES, Model.size())
+        self._points = lane_zeros(_LANES, steps, size["point"])
+        self._jacobians = lane_zeros(_LANES, steps, size["jacobian"])
+        self._value = lane_zeros(_LANES, size["value"])
+        self._model = lane_zeros(_LANES, Model.size())
         limits = Limits(steps=steps, max_iterations=max_iterations, precision=precision)
         self._limits = to_lanes(np.array([limits.values()]))
         self._rounds = [self._round(block) for block in range(len(self._x))]
@@ -186,8 +193,8 @@ class Solver:
 
     def _solution(self, slot: int) -> Solutions:
         (block, lane), plant = divmod(slot, _LANES), self.problem.plant
-        nx, nu, size = len(plant.states), len(plant.commands), self._x.shape[2]
-        feedback = self._law[block, :, -nu * size :, lane].reshape(-1, nu, size)
+        nx, nu = len(plant.states), len(plant.commands)
+        feedback = passes.Law.feedback_in(self._law[block, ..., lane], nu)
         gains, on_past = feedback[..., :nx], feedback[..., nx:]
         if self.problem.commands_remembered == 1:  # δu = gains δx + on_past δu
             gains = np.linalg.pinv(np.eye(nu) - np.nan_to_num(on_past, posinf=0, neginf=0)) @ gains

@@ -7,11 +7,15 @@ programming" (2014). z is (x, u), and a subscript is a derivative.
 from dataclasses import dataclass
 
 import casadi as ca
+import numpy as np
 
 from doi_core.compiled import function
 from doi_core.plant import column
 from doi_train.solver.packed import Model, Search, Trial
 from doi_train.solver.problem import Problem, Stage
+
+BACKWARD_INPUTS: tuple[str, ...] = ("value", "model", "search", "constants", "point", "jacobian")
+BACKWARD_INPUTS += ("x", "u", "multipliers", "law")
 
 
 @dataclass(frozen=True)
@@ -31,8 +35,13 @@ class Law:
         return cls(ca.SX.sym("k", nu), ca.SX.sym("d", nu), ca.SX.sym("K", nx, nu).T)
 
     def vector(self) -> ca.SX:
-        """It ends with `feedback`, row by row."""
         return ca.vertcat(self.shift, self.drift, ca.vec(self.feedback.T))
+
+    @staticmethod
+    def feedback_in(vectors: np.ndarray, commands: int) -> np.ndarray:
+        """From a `vector` for each step, the feedback (steps, commands, states)."""
+        _shift, _drift, feedback = np.hsplit(vectors, [commands, 2 * commands])
+        return feedback.reshape(len(vectors), commands, -1)
 
 
 def forward(problem: Problem, stage: Stage) -> ca.Function:
