@@ -2,7 +2,7 @@
 
 All solve the same cases from the same guesses, to the same tolerance on the end state. The peers
 get compiled functions, and nobody's build time counts. A looser tolerance buys any solver speed
-with cost, so ours is held against the fastest peer that costs no more, and the fastest of all.
+with cost, so each of our precisions is held against the fastest peer that costs about as little.
 """
 
 import argparse
@@ -27,6 +27,8 @@ CASES = Path(__file__).parents[1] / "examples" / "cases" / "mip-thesis.csv"
 # Other values of mu_init, from 1e-4 to 0.1, and tighter tolerances are slower.
 PEERS = [("fatrop", {"mu_init": 1e-3, "tol": tol}) for tol in (0.1, 0.2, 0.3, 1.0)]
 PEERS.append(("ipopt", {"mu_init": 1e-3, "tol": 0.1}))
+PRECISIONS = 1e-4, 1e-3, 1e-2  # ours; the first is the default
+SAME_COST = 1.001  # a peer may cost this many times as much as ours
 REPEATS = 5  # of our solver, whose one run is too short to time
 
 
@@ -98,13 +100,16 @@ def main():
     cases = read_cases(plant, CASES)[: parser.parse_args().cases]
     guide, variants = Policy.load("mip-thesis"), np.zeros(len(cases), int)
     states, commands = guess(plant, cases, guide, variants, np.random.default_rng(0))
-    solver, constants = Solver(Problem(plant)), np.hstack([cases.parameters, cases.knobs])
+    constants = np.hstack([cases.parameters, cases.knobs])
 
-    def solve():
+    def solve_ours(solver):
         found = solver.solve(states, commands, constants)
         return np.where(found.converged, found.costs, np.nan)
 
-    ours, peers = measure("ours", solve, cases.best_costs, REPEATS), []
+    ours, peers = [], []
+    for precision in PRECISIONS:
+        solve = partial(solve_ours, Solver(Problem(plant), precision=precision))
+        ours.append(measure(f"ours, precision {precision:g}", solve, cases.best_costs, REPEATS))
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)  # CasADi writes its C files here
         functions = compiled(plant)
@@ -113,11 +118,10 @@ def main():
             solve = partial(solve_with, rival, plant, cases, states, commands)
             peers.append(measure(f"{name} {settings}", solve, cases.best_costs))
         del functions, rival, solve
-    as_good = [result for result in peers if result.cost <= ours.cost]
-    for title, results in (("that costs no more", as_good), ("of all", peers)):
-        if results:
-            best = max(results, key=lambda result: result.rate)
-            print(f"ours ÷ the fastest peer {title}: {ours.rate / best.rate:.0f} ({best.name})")
+    for our in ours:
+        as_good = [result for result in peers if result.cost <= SAME_COST * our.cost]
+        best = max(as_good or peers, key=lambda result: result.rate)
+        print(f"{our.name}: {our.rate / best.rate:.0f} × {best.name}, at cost {best.cost:.4f}")
 
 
 if __name__ == "__main__":
