@@ -51,7 +51,6 @@ def tidied(plant: Plant) -> Plant:
     _check_ranges(plant)
     _check_hardening(plant)
     _check_chances(plant)
-    _check_chances(plant)
     return plant
 
 
@@ -113,17 +112,6 @@ def _check_ranges(plant: Plant) -> None:
                 f"{p.name} ranges from {p.low:g} to {p.high:g}, past its limits {p.limits}."
                 " Parameter.around takes its spread as a fraction: 0.2 is ±20%."
             )
-
-
-def _check_chances(plant: Plant) -> None:
-    names = [parameter.name for parameter in plant.parameters]
-    if not isinstance(plant.chances, Mapping):
-        raise InputError(f"chances is {plant.chances!r}. Give {{name: chance}}.")
-    for name, chance in plant.chances.items():
-        if name not in names:
-            raise InputError(f"chances names {name!r}. Use: {', '.join(names) or 'none'}.")
-        if not (isinstance(chance, Real) and 0 <= float(chance) <= 1):
-            raise InputError(f"chances gives {name} {chance!r}. Use a number from 0 to 1.")
 
 
 def _check_hardening(plant: Plant) -> None:
