@@ -316,6 +316,12 @@ class Plant:
         return np.array([c.low for c in self.commands]), np.array([c.high for c in self.commands])
 
     @property
+    def command_scale(self) -> tuple[np.ndarray, np.ndarray]:
+        """(middle, half): a command is middle + half * its scaled value, which lies in [-1, 1]."""
+        low, high = self.command_bounds
+        return (low + high) / 2, (high - low) / 2
+
+    @property
     def idle_command(self) -> np.ndarray:
         """Zero, or the end of each command's range that is nearest to it."""
         return np.clip(0.0, *self.command_bounds)

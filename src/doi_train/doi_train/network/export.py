@@ -89,24 +89,24 @@ def export(network: Network, command_line: str = "", seed: int = 0) -> Policy:
 
     Outputs `command` and `next_memory`. Those of size zero are left out.
     """
-    shape, plant, graph = network.architecture, network.architecture.plant, Graph()
-    features = graph.expressions(shape.sensed, "state", "knobs", "parameters", "memory")
-    if shape.memory_read:
-        features.append(graph.columns("memory", 0, shape.memory_read))
+    design, plant, graph = network.architecture, network.architecture.plant, Graph()
+    features = graph.expressions(design.sensed, "state", "knobs", "parameters", "memory")
+    if design.memory_read:
+        features.append(graph.columns("memory", 0, design.memory_read))
     value = graph.node("Concat", *features, axis=1)
     for k in range(0, len(network.weights), 2):
         layer = map(graph.constant, network.weights[k : k + 2])
         value = graph.node("Gemm", graph.node("Tanh", value) if k else value, *layer, transB=1)
 
-    command, memory = shape.act(
+    command, memory = design.act(
         _Rows(graph, value), _Rows(graph, "memory"), _Rows(graph, "state"), _Rows
     )
     graph.name(command.name, "command")
     if memory:
         graph.name(memory.name, "next_memory")
 
-    inputs = {"state": len(plant.states), "knobs": len(plant.knobs), "memory": shape.memory_size}
-    inputs["parameters"] = len(plant.parameters) if shape.told else 0
+    inputs = {"state": len(plant.states), "knobs": len(plant.knobs), "memory": design.memory_size}
+    inputs["parameters"] = len(plant.parameters) if design.is_oracle else 0
     return finish(graph, plant, inputs, network.weight_count, command_line, seed)
 
 

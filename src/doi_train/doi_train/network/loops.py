@@ -29,7 +29,7 @@ _LEAST_STEPS = 250  # a short episode's gradients are no smaller than this one's
 class Prices:
     """What refinement adds to the plant's own cost."""
 
-    parking: float = 0.0  # times the plant's `parking`, times a weight given for each step
+    parking: float = 0.0  # times the plant's `parking`, times a weight for each step
     roughness: float = 0.0  # times the squared change of the scaled commands
     violation: float = 0.0  # times the squared excess over a constraint or a command's range
     caution: float = 0.0  # times the plant's `caution`
@@ -72,7 +72,7 @@ def _symbols(name: str, *sizes: int) -> tuple[ca.SX, list[ca.SX]]:
     return column(parts), parts
 
 
-def closed_loop(shape: Architecture) -> Loop:
+def closed_loop(design: Architecture) -> Loop:
     """The network drives the plant. A step's loss is the episode's weight times
 
         cost + parking · lateness + roughness + violation + caution + failure,
@@ -80,21 +80,21 @@ def closed_loop(shape: Architecture) -> Loop:
     each term after the first at its price. A plant that has failed stands still.
 
     carry: see `Carry`.
-    given: uniform noise for sensors and world, a disturbance of each state, the lateness.
+    feed: uniform noise for sensors and world, a disturbance of each state, the lateness.
     constant: parameters, knobs, the episode's weight, then the fields of `Prices`.
     """
-    plant, parts = shape.plant, Carry.of(shape.plant, shape.memory_size)
+    plant, parts = design.plant, Carry.of(design.plant, design.memory_size)
     carry, (x, hidden, memory, _, before) = _symbols("c", *(s.stop - s.start for s in parts))
     noises = plant.sensors.size1_in(2), plant.world.size1_in(3)
-    given, (sensing, moving, disturbance, lateness) = _symbols("e", *noises, x.numel(), 1)
+    feed, (sensing, moving, disturbance, lateness) = _symbols("e", *noises, x.numel(), 1)
     sizes = len(plant.parameters), len(plant.knobs), 1, len(fields(Prices))
     constant, (p, k, weight, price_list) = _symbols("p", *sizes)
     price = Prices(*ca.vertsplit(price_list))
-    outputs = ca.SX.sym("o", shape.sizes[-1])
+    outputs = ca.SX.sym("o", design.sizes[-1])
 
-    world, (middle, half) = ca.vertcat(x, hidden), shape.command_scale
+    world, (middle, half) = ca.vertcat(x, hidden), plant.command_scale
     measured = through_rounding(plant.sensors, signals=1)(world, p, sensing)
-    u, remembered = shape.act(outputs, memory, measured)
+    u, remembered = design.act(outputs, memory, measured)
     unit = (u - middle) / half
     failed = plant.of_state(plant.failed)(x)
     moved = through_rounding(plant.world, signals=2)(world, u, p, moving)
@@ -117,10 +117,10 @@ def closed_loop(shape: Architecture) -> Loop:
     scales[parts.state], scales[parts.hidden] = plant.state_scales, 0
     return Loop(
         carry=carry,
-        given=given,
+        feed=feed,
         constant=constant,
         outputs=outputs,
-        inputs=ca.vertcat(shape.sensed(measured, k, p, memory), memory[: shape.memory_read, 0]),
+        inputs=design.inputs(measured, k, p, memory),
         next_carry=ca.vertcat(ca.if_else(failed, world, moved), remembered, measured, unit),
         loss=weight * loss,
         scales=scales,
@@ -129,40 +129,39 @@ def closed_loop(shape: Architecture) -> Loop:
     )
 
 
-def replay(shape: Architecture) -> Loop:
+def replay(design: Architecture) -> Loop:
     """The network sees a recording and is pulled towards labels.
 
     carry: the memory. constant: parameters and knobs.
-    given: the measurement, the scaled command that was applied, the scaled label, its weight.
+    feed: the measurement, the scaled command that was applied, the scaled label, its weight.
     """
-    plant, nu = shape.plant, len(shape.plant.commands)
-    memory, outputs = ca.SX.sym("m", shape.memory_size), ca.SX.sym("o", shape.sizes[-1])
-    given, (measured, applied, label, weight) = _symbols("e", len(plant.states), nu, nu, 1)
+    plant, nu = design.plant, len(design.plant.commands)
+    memory, outputs = (ca.SX.sym("m", design.memory_size), ca.SX.sym("o", design.sizes[-1]))
+    feed, (measured, applied, label, weight) = _symbols("e", len(plant.states), nu, nu, 1)
     constant, (p, k) = _symbols("p", len(plant.parameters), len(plant.knobs))
     return Loop(
         carry=memory,
-        given=given,
+        feed=feed,
         constant=constant,
         outputs=outputs,
-        inputs=ca.vertcat(shape.sensed(measured, k, p, memory), memory[: shape.memory_read, 0]),
-        next_carry=shape.act(ca.vertcat(applied, outputs[nu:, 0]), memory, measured)[1],
+        inputs=design.inputs(measured, k, p, memory),
+        next_carry=design.act(ca.vertcat(applied, outputs[nu:, 0]), memory, measured)[1],
         loss=weight * huber(ca.sumsqr(outputs[:nu] - label)),
-        scales=np.ones(shape.memory_size),
-        limit=ca.SX(_STEEPEST_REPLAY),
+        limit=_STEEPEST_REPLAY,
     )
 
 
-def regression(shape: Architecture) -> Loop:
+def regression(design: Architecture) -> Loop:
     """A network without memory is pulled towards a label at each step. Nothing links the steps.
 
-    given: the state, parameters, knobs and the scaled label.
+    feed: the state, parameters, knobs and the scaled label.
     """
-    plant, outputs = shape.plant, ca.SX.sym("o", shape.sizes[-1])
+    plant, outputs = design.plant, ca.SX.sym("o", design.sizes[-1])
     groups = plant.states, plant.parameters, plant.knobs, plant.commands
-    given, (x, p, k, label) = _symbols("e", *map(len, groups))
+    feed, (x, p, k, label) = _symbols("e", *map(len, groups))
     carry, constant = ca.SX.sym("c"), ca.SX.sym("p")  # unused
-    inputs, loss = shape.features(x, k, p), huber(ca.sumsqr(outputs - label))
-    return Loop(carry, given, constant, outputs, inputs, carry, loss, np.ones(1), ca.SX(1))
+    inputs, loss = design.features(x, k, p), huber(ca.sumsqr(outputs - label))
+    return Loop(carry, feed, constant, outputs=outputs, inputs=inputs, next_carry=carry, loss=loss)
 
 
 def huber(squared_error: Any) -> Any:

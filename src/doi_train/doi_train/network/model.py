@@ -31,7 +31,7 @@ class Architecture:
         h' = h + rate (tanh z - h),
 
     with fixed rates from 1 down to 1/100, so that some cells differentiate and others average.
-    The memory is h, then the last `history` commands. An oracle is `told` the parameters.
+    The memory is h, then the last `history` commands. An oracle is told the parameters.
 
     For each pair of states (rate, position) in `differences`, the network sees the position's
     change over the last step in place of the measured rate. The memory then ends with those
@@ -42,17 +42,17 @@ class Architecture:
     hidden: tuple[int, ...]
     cells: int = 0
     history: int = 0
-    told: bool = False
+    is_oracle: bool = False
     differences: tuple[tuple[int, int], ...] = ()
 
     @classmethod
     def oracle(cls, plant: Plant) -> "Architecture":
-        return cls(plant.ideal, (96, 96, 64), told=True)
+        return cls(plant.ideal, (96, 96, 64), is_oracle=True)
 
     @classmethod
     def static(cls, plant: Plant) -> "Architecture":
         """The oracle's layers, on the measured state alone."""
-        return replace(cls.oracle(plant), plant=plant, told=False)
+        return replace(cls.oracle(plant), plant=plant, is_oracle=False)
 
     @classmethod
     def student(cls, plant: Plant) -> "Architecture":
@@ -87,13 +87,13 @@ class Architecture:
         inputs = [plant.network_features(x), *_centred(plant.knobs, k)]
         if plant.features is None:
             inputs += zoomed(
-                plant, x, [i for i, s in enumerate(plant.states) if s.observed or self.told]
+                plant, x, [i for i, s in enumerate(plant.states) if s.observed or self.is_oracle]
             )
-        if self.told:
+        if self.is_oracle:
             inputs += scaled([s for s in plant.states if not s.observed], named(plant.states, x))
             used = ca.which_depends(plant.step(x, u, p), p, 1, False) if p.numel() else []
-            told = [i for i, flag in enumerate(used) if flag]
-            inputs += _centred(tuple(plant.parameters[i] for i in told), p[told])
+            felt = [i for i, flag in enumerate(used) if flag]
+            inputs += _centred(tuple(plant.parameters[i] for i in felt), p[felt])
         return function([x, k, p], [column(inputs)])
 
     @cached_property
@@ -124,14 +124,12 @@ class Architecture:
         if self.differences:
             remembered += [measured[position : position + 1] for _, position in self.differences]
             remembered.append(unit[:1] * 0 + 1)
-        middle, half = self.command_scale
+        middle, half = self.plant.command_scale
         return unit * half + middle, maths.join(remembered)
 
-    @property
-    def command_scale(self) -> tuple[np.ndarray, np.ndarray]:
-        """A command is middle + half * output."""
-        low, high = self.plant.command_bounds
-        return (low + high) / 2, (high - low) / 2
+    def inputs(self, measured: ca.SX, k: ca.SX, p: ca.SX, memory: ca.SX) -> ca.SX:
+        """What the first layer reads."""
+        return ca.vertcat(self.sensed(measured, k, p, memory), memory[: self.memory_read, 0])
 
 
 def rates_of_positions(plant: Plant) -> tuple[tuple[int, int], ...]:

@@ -34,7 +34,7 @@ def batch_size() -> int:
 class Loop:
     """One step around the network, as expressions of four vectors of symbols.
 
-    `carry` passes from step to step, `given` is new at each step, `constant` is fixed for an
+    `carry` passes from step to step, `feed` is new at each step, `constant` is fixed for an
     episode and `outputs` is the network's answer to `inputs`.
 
     On the way back, the gradient with respect to the carry can grow without bound. So at each
@@ -46,19 +46,19 @@ class Loop:
     """
 
     carry: ca.SX
-    given: ca.SX
+    feed: ca.SX
     constant: ca.SX
     outputs: ca.SX
     inputs: ca.SX
     next_carry: ca.SX
     loss: ca.SX
-    scales: np.ndarray
-    limit: ca.SX
+    scales: np.ndarray | float = 1.0
+    limit: ca.SX | float = 1.0
     advised: int = 0
 
     def kernels(self) -> list[Kernel]:
         """What comes before and after the network, then their gradients in reverse order."""
-        before = [self.carry, self.given, self.constant]
+        before = [self.carry, self.feed, self.constant]
         after, size = [*before, self.outputs], self.carry.numel()
         d_carry, d_inputs = ca.SX.sym("dc", size), ca.SX.sym("di", self.inputs.numel())
         slope, share, shrunk = ca.SX.sym("v", self.advised), ca.SX.sym("a"), ca.SX.sym("s")
@@ -95,7 +95,7 @@ class Gradient(NamedTuple):
 class Unroll:
     """Runs a `Loop` for `steps` on all cores. It reads `weights` in place at each call.
 
-    `given` arrays are in lane layout, (blocks, steps, size, lanes). The others are (n, size).
+    `feed` arrays are in lane layout, (blocks, steps, size, lanes). The others are (n, size).
     """
 
     def __init__(
@@ -105,13 +105,13 @@ class Unroll:
         self._workers = [_Worker(kernels, weights, steps, critic) for _ in range(jobs.CORES)]
 
     def gradient(
-        self, carry: np.ndarray, given: np.ndarray, constant: np.ndarray, kept: int = -1
+        self, carry: np.ndarray, feed: np.ndarray, constant: np.ndarray, kept: int = -1
     ) -> Gradient:
         """Of a multiple of `LANES` episodes. `kept` is the step whose carries are returned."""
         if len(carry) % LANES:
             raise ValueError(f"{len(carry)} episodes are no multiple of {LANES}")
-        losses, carries = self._run(carry, given, constant, kept, backward=True)
-        busy = self._workers[: len(given)]
+        losses, carries = self._run(carry, feed, constant, kept, backward=True)
+        busy = self._workers[: len(feed)]
 
         def mean(sums: list[dense.Backward]) -> list[np.ndarray]:
             parts = zip(*(each.take_gradient() for each in sums), strict=True)
@@ -121,15 +121,15 @@ class Unroll:
         return Gradient(losses, carries, mean([worker.network for worker in busy]), mean(critics))
 
     def run(
-        self, carry: np.ndarray, given: np.ndarray, constant: np.ndarray, keep_all: bool = False
+        self, carry: np.ndarray, feed: np.ndarray, constant: np.ndarray, keep_all: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each episode's summed loss and last carry, or all its carries (n, steps + 1, size)."""
-        return self._run(carry, given, constant, slice(None) if keep_all else -1, backward=False)
+        return self._run(carry, feed, constant, slice(None) if keep_all else -1, backward=False)
 
     def _run(
         self,
         carry: np.ndarray,
-        given: np.ndarray,
+        feed: np.ndarray,
         constant: np.ndarray,
         kept: int | slice,
         backward: bool,
@@ -144,7 +144,7 @@ class Unroll:
             worker = workers[index]
             for block in range(index, len(starts), len(workers)):
                 worker.carry[0], worker.constant[...] = starts[block], constants[block]
-                worker.given[...] = given[block]
+                worker.feed[...] = feed[block]
                 worker.forward()
                 losses[block], carries[block] = worker.loss.sum(axis=(0, 1)), worker.carry[kept]
                 if backward:
@@ -165,13 +165,13 @@ class _Worker:
     ) -> None:
         encode, step, d_step, d_encode = kernels
         sizes = [weights[0].shape[1], *map(len, weights[1::2])]
-        carry, given, constant, d_carry, _, advised, _ = d_encode.shapes
-        self.carry, self.given = zeros(steps + 1, *carry), zeros(steps, *given)
+        carry, feed, constant, d_carry, _, advised, _ = d_encode.shapes
+        self.carry, self.feed = zeros(steps + 1, *carry), zeros(steps, *feed)
         self.constant, self._d_carry = zeros(*constant), zeros(*d_carry)
         self.loss, advice = zeros(steps, 1, LANES), zeros(steps, *advised)
         layers = [zeros(1, steps, size, LANES) for size in sizes]
 
-        now = [self.carry[None, :-1], self.given[None], self.constant]
+        now = [self.carry[None, :-1], self.feed[None], self.constant]
         calls = [(encode, [*now, layers[0]]), *dense.forward_calls(weights, layers)]
         calls.append((step, [*now, layers[-1], self.carry[None, 1:], self.loss[None]]))
         self.forward = Program(calls, 1, steps)

@@ -39,11 +39,11 @@ def _regulator_value(plant: Plant) -> np.ndarray | None:
     """P of the nominal plant at its goal, for scaled states and in units of `cost_away`."""
     x, u, _, _ = plant.symbols()
     p, k, nx = plant.nominal_parameters()[0], nominal(plant.knobs, 1)[0], x.numel()
-    hold, both, (low, high) = holding_command(plant, p)[0], ca.vertcat(x, u), plant.command_bounds
+    hold, both, (_, half) = holding_command(plant, p)[0], ca.vertcat(x, u), plant.command_scale
     curvature = ca.hessian(plant.stage_cost(x, u, k, p, u), both)[0] / (2 * cost_away(plant))
     model = ca.Function("model", [x, u], [ca.jacobian(plant.step(x, u, p), both), curvature])
     slopes, weights = (matrix.full() for matrix in model(0, hold))
-    sizes = np.concatenate([plant.state_scales, (high - low) / 2])
+    sizes = np.concatenate([plant.state_scales, half])
     slopes = slopes * sizes / sizes[:nx, None]
     try:
         values, axes = np.linalg.eigh(weights * np.outer(sizes, sizes))

@@ -54,7 +54,7 @@ class Outline:
         self.angles = [k for k, state in enumerate(plant.states) if state.angle]
         self.others = [k for k, state in enumerate(plant.states) if not state.angle]
         (x, u, _, _), (low, high) = plant.symbols(), plant.command_bounds
-        self.command_scale = (low + high) / 2, (high - low) / 2
+        self.command_scale = plant.command_scale
         command, values = low + (high - low) * (u + 1) / 2, plant.nominal_parameters()[0]
         self.excess = function([x, u], [ca.fmax(plant.stage_constraints(x, command, values), 0)])
 

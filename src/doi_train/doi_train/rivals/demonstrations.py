@@ -88,9 +88,9 @@ def _error_covariance(
     """The Gaussian under which the student's errors are likeliest, in scaled commands."""
     plant = student.architecture.plant
     nx, nu = len(plant.states), len(plant.commands)
-    rows, steps = rng.choice(np.argwhere(labelled[..., -1] > 0), _ERROR_POINTS).T
+    rows, steps = rng.choice(np.argwhere(labelled[..., imitation.USABLE] > 0), _ERROR_POINTS).T
     points, knobs = labelled[rows, steps], constants[rows, len(plant.parameters) :]
     commands = export(student).run(points[:, :nx], memories[rows, steps], knobs)[0]
-    middle, half = student.architecture.command_scale
+    middle, half = plant.command_scale
     errors = np.nan_to_num((commands - middle) / half - points[:, nx + nu : -1])
     return errors.T @ errors / len(errors)

@@ -55,24 +55,25 @@ class Episodes:
         midway: np.ndarray | None = None,
         critic: list[np.ndarray] | None = None,
     ) -> None:
-        shape, blocks = network.architecture, -(-count // LANES)
-        plant, loop, count = shape.plant, closed_loop(shape), blocks * LANES
+        design, blocks = network.architecture, -(-count // LANES)
+        plant, loop, count = design.plant, closed_loop(design), blocks * LANES
         self.plant, self._rng, self._midway = plant, rng, midway
-        self.parts = Carry.of(plant, shape.memory_size)
+        self.parts = Carry.of(plant, design.memory_size)
         sizes = loop.carry.numel(), loop.constant.numel()
         adviser = Critic.of(plant, critic, sizes) if critic else None
         self.unroll = Unroll(loop, network.weights, plant.steps, adviser)
 
-        self._given = np.zeros((blocks, plant.steps, loop.given.numel(), LANES), np.float32)
-        self._noise, self._kicks, late = np.split(self._given, [-len(plant.states) - 1, -1], axis=2)
+        self._feed = np.zeros((blocks, plant.steps, loop.feed.numel(), LANES), np.float32)
+        ends = np.cumsum([plant.sensors.size1_in(2) + plant.world.size1_in(3), len(plant.states)])
+        self._noise, self._kicks, late = np.split(self._feed, ends, axis=2)
         late[...] = lateness(plant.steps)[:, None, None]
         deviations = np.broadcast_to(disturbance, plant.steps)
         self._kicked = np.flatnonzero(deviations)
         scales = plant.state_scales.astype(float)
-        scales[[position for _, position in shape.differences]] = 0  # it would pass for a rate
+        scales[[position for _, position in design.differences]] = 0  # it would pass for a rate
         self._kick_sizes = np.outer(deviations[self._kicked], scales)[..., None]
 
-        middle, half = shape.command_scale
+        middle, half = plant.command_scale
         self._blank = np.zeros(loop.carry.numel())
         self._blank[self.parts.command] = (plant.idle_command - middle) / half
         self._is_pose = np.array([state.name in plant.pose for state in plant.states])
@@ -94,7 +95,7 @@ class Episodes:
         self.carry[:, state] = np.where(jumps, self._starts(fresh), self.carry[:, state])
         self.parameters[fresh] = plant.sample_parameters(rng, n)[fresh]
         self.knobs[new_goal] = sample_knobs(plant, rng, n)[new_goal]
-        seeds = list(enumerate(rng.integers(2**63, size=len(self._given))))
+        seeds = list(enumerate(rng.integers(2**63, size=len(self._feed))))
         if self._noise.size:  # the only draw that is large enough to be worth threads
             list(run_jobs(self._draw_noise, seeds, None))
         kicks = rng.standard_normal((len(seeds), *self._kick_sizes.shape[:2], LANES), np.float32)
@@ -103,10 +104,10 @@ class Episodes:
     def arguments(
         self, prices: Prices, weights: np.ndarray | float = 1.0
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The carry, the given and the constant for `unroll.run` or `unroll.gradient`."""
+        """The carry, the feed and the constant for `unroll.run` or `unroll.gradient`."""
         n = len(self.carry)
         rest = np.broadcast_to(weights, n), np.tile(astuple(prices), (n, 1))
-        return self.carry, self._given, np.column_stack([self.parameters, self.knobs, *rest])
+        return self.carry, self._feed, np.column_stack([self.parameters, self.knobs, *rest])
 
     def _can_go_on(self, ends: np.ndarray) -> np.ndarray:
         """Whether each episode is under control: but for its pose, within a scale of the goal."""

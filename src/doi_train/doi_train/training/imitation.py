@@ -19,6 +19,7 @@ from doi_train.training.oracle import Labels, mostly_early
 
 TRUNCATION = 50  # [steps] through which a gradient flows back
 UPDATES_AN_EPOCH = 20
+USABLE = -1  # the column of `replay`'s feed that says whether a step counts
 _BATCHES_DRIVEN = 2  # in each epoch
 RATE, GENTLE_RATE = 3e-3, 2e-4  # for a random student, and for a copy of the oracle
 _STATES_A_JOB = 2048  # that the oracle labels
@@ -40,13 +41,13 @@ def imitate(
     states of `labels`.
     """
     student = student.copy()
-    shape, midway = student.architecture, labels.states if labels else None
+    design, midway = student.architecture, labels.states if labels else None
     episodes = Episodes(student, _BATCHES_DRIVEN * batch_size(), rng, disturbance, midway)
-    training = Unroll(replay(shape), student.weights, min(TRUNCATION, shape.plant.steps))
+    training = Unroll(replay(design), student.weights, min(TRUNCATION, design.plant.steps))
     optimiser = Optimiser(student.weights, (rate, 0.0), epochs * UPDATES_AN_EPOCH)
     for _ in range(epochs):
         carries = episodes.unroll.run(*episodes.arguments(Prices()), keep_all=True)[1]
-        memories, labelled = label(episodes, carries, shape.memory_size, oracle)
+        memories, labelled = label(episodes, carries, design.memory_size, oracle)
         constants = np.hstack([episodes.parameters, episodes.knobs])
         learn(training, optimiser, memories, labelled, constants, rng)
         episodes.renew(carries[:, -1])
@@ -63,7 +64,7 @@ def learn(
     rng: np.random.Generator,
 ) -> None:
     """One epoch of truncated backpropagation, on random windows of what `label` made."""
-    length, usable = training.steps, labelled[..., -1]
+    length, usable = training.steps, labelled[..., USABLE]
     steps_alive = np.maximum(usable.sum(axis=1), 1)
     for _ in range(UPDATES_AN_EPOCH):
         rows = rng.integers(len(labelled), size=batch_size())
@@ -76,13 +77,13 @@ def learn(
 def label(
     episodes: Episodes, carries: np.ndarray, memory_size: int, oracle: Policy
 ) -> tuple[np.ndarray, np.ndarray]:
-    """From `carries` (n, steps + 1, size): the memory before each step, and `replay`'s given.
+    """From `carries` (n, steps + 1, size): the memory before each step, and `replay`'s feed.
 
     Where commands arrive d steps late, the label at step t is the oracle's command for the state
     at t + d. Earlier commands have already fixed that state, and the recording holds it.
     """
     plant, parts = episodes.plant, Carry.of(episodes.plant, memory_size)
-    n, steps, (low, high) = len(carries), plant.steps, plant.command_bounds
+    n, steps, (middle, half) = len(carries), plant.steps, plant.command_scale
     states = carries[:, :-1, parts.state].reshape(n * steps, -1)
     parameters, knobs = (np.repeat(a, steps, axis=0) for a in (episodes.parameters, episodes.knobs))
 
@@ -91,12 +92,12 @@ def label(
         return oracle.run(states[rows], np.empty(0), knobs[rows], parameters[rows])[0]
 
     commands = np.concatenate(list(run_jobs(ask, range(0, n * steps, _STATES_A_JOB), None)))
-    scaled = ((2 * commands - low - high) / (high - low)).reshape(n, steps, -1)
+    scaled = ((commands - middle) / half).reshape(n, steps, -1)
     delays = np.rint(plant.latencies(episodes.parameters) / plant.dt).astype(int)
     labels = scaled[
         np.arange(n)[:, None], np.minimum(np.arange(steps) + delays[:, None], steps - 1)
     ]
     usable = (of_states(plant, plant.failed, states) == 0).reshape(n, steps, 1)
-    given = carries[:, 1:, parts.measured], carries[:, 1:, parts.command], labels, usable
-    labelled = np.concatenate(given, axis=-1, dtype=np.float32)
+    feed = carries[:, 1:, parts.measured], carries[:, 1:, parts.command], labels, usable
+    labelled = np.concatenate(feed, axis=-1, dtype=np.float32)
     return carries[..., parts.memory], np.nan_to_num(labelled)

@@ -66,8 +66,8 @@ class Regression:
     def __init__(
         self, network: Network, labels: Labels, rng: np.random.Generator, spread: float = _SPREAD
     ) -> None:
-        self._shape, self._labels, self._rng = network.architecture, labels, rng
-        self._unroll = Unroll(regression(self._shape), network.weights, _POINTS_A_LANE)
+        self._plant, self._labels, self._rng = network.architecture.plant, labels, rng
+        self._unroll = Unroll(regression(network.architecture), network.weights, _POINTS_A_LANE)
         self._spread, self._lanes = spread, batch_size()
         self._batches: list[np.ndarray] = []
 
@@ -83,8 +83,8 @@ class Regression:
 
     def _draw(self, n: int) -> np.ndarray:
         """Rows of a state, parameters, knobs and a scaled command."""
-        plant, labels, rng = self._shape.plant, self._labels, self._rng
-        rows, (middle, half) = rng.integers(len(labels.states), size=n), self._shape.command_scale
+        plant, labels, rng = self._plant, self._labels, self._rng
+        rows, (middle, half) = rng.integers(len(labels.states), size=n), plant.command_scale
         moves = rng.normal(0, self._spread * rng.random((n, 1)), (n, len(plant.states)))
         gains = labels.gains[rows] * (plant.state_scales / half[:, None])  # scaled to scaled
 

@@ -138,15 +138,15 @@ class Trainer:
 
     def student(self, oracle: Candidate) -> Candidate:
         """It imitates the oracle, and inherits its critic and its labels."""
-        shape, disturbance = Architecture.student(self.plant), self.settings.disturbance
+        design, disturbance = Architecture.student(self.plant), self.settings.disturbance
         if self.settings.history is not None:
-            shape = replace(shape, history=self.settings.history)
+            design = replace(design, history=self.settings.history)
         if self.settings.differences:
-            shape = replace(shape, differences=rates_of_positions(self.plant))
-        network, rate = self.random(shape), RATE
+            design = replace(design, differences=rates_of_positions(self.plant))
+        network, rate = self.random(design), RATE
         if self.settings.inherit:
             rng = np.random.default_rng(self.folder.seed)
-            network, rate = oracle.network.as_student(shape, rng), GENTLE_RATE
+            network, rate = oracle.network.as_student(design, rng), GENTLE_RATE
         network = replace(network, critic=oracle.network.critic)
 
         def work(rng: np.random.Generator, epochs: int, progress: Progress) -> Network:
@@ -154,7 +154,7 @@ class Trainer:
             return imitate(network, teacher, rng, epochs, disturbance, rate, labels, progress)
 
         student = self.network_stage(
-            "doi", self.settings.epochs, work, network, disturbance, rate, shape.differences
+            "doi", self.settings.epochs, work, network, disturbance, rate, design.differences
         )
         return replace(student, labels=oracle.labels)
 
@@ -222,8 +222,8 @@ class Trainer:
 
         return Labels(*self.folder.stage(name, (count, starts, problem.smoothness), count, work))
 
-    def random(self, shape: Architecture) -> Network:
-        return Network.random(shape, np.random.default_rng([self.folder.seed, *shape.sizes]))
+    def random(self, design: Architecture) -> Network:
+        return Network.random(design, np.random.default_rng([self.folder.seed, *design.sizes]))
 
     def network_stage(
         self,

@@ -50,8 +50,7 @@ def refine(
     optimiser = Optimiser(network.weights, rates, updates)
     critic_optimiser = Optimiser(network.critic, (_CRITIC_RATE, _CRITIC_RATE), updates)
     prices, weight_of = prices_for(plant), _KnobWeights(network, rng)
-    is_oracle = network.architecture.told
-    anchor = Regression(network, labels, rng) if labels and is_oracle else None
+    anchor = Regression(network, labels, rng) if labels and network.architecture.is_oracle else None
     anchor_price = _ANCHOR * cost_away(plant) * plant.steps
     for update in range(-head_start, updates):
         branch = int(rng.integers(plant.steps // 2, plant.steps + 1))
@@ -74,9 +73,9 @@ def kicks_for(plant: Plant, labels: Labels | None) -> np.ndarray:
     A kick that no controller could catch would teach the policy to fall and get up again. So it
     is at most what the labels' typical feedback gain answers with `_KICK_ANSWER`.
     """
-    size, (low, high) = _KICK, plant.command_bounds
+    size, (_, half) = _KICK, plant.command_scale
     if labels:
-        gains = labels.gains * (plant.state_scales / ((high - low) / 2)[:, None])
+        gains = labels.gains * (plant.state_scales / half[:, None])
         gain = float(np.median(np.linalg.norm(gains, axis=(1, 2))))
         size /= max(1.0, gain * _KICK / _KICK_ANSWER)
     steps = np.arange(1, plant.steps + 1)
