@@ -217,7 +217,7 @@ def test_a_robot_file_trains_to_a_policy_that_fits_it_and_stands(tmp_path, monke
         *(("validation_episodes", bad) for bad in (0, 100.0, "100", None, 10**9)),
         *(("refine_rate", bad) for bad in (0, -1e-3, float("nan"), float("inf"), "1e-3")),
         *((name, -1) for name in ("smoothness", "fit_updates", "epochs", "refinements")),
-        *((name, -1) for name in ("oracle_refinements", "extra_rounds", "attempts")),
+        *((name, -1) for name in ("oracle_refinements", "extra_rounds")),
         *((name, -1) for name in ("disturbance", "history", "differences", "inherit")),
     ],
 )

@@ -23,6 +23,10 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 GOOD = -4, -4  # both poles at -2/s
 
 
+def near_the_goal(rng, n):
+    return rng.uniform(-0.02, 0.02, (n, 2)) * [1, 0]
+
+
 def linear_law(plant, gains):
     shape = Architecture(replace(plant, features=lambda x: [x.position, x.speed]), ())
     return export(Network(shape, [np.float32([gains]) / 2, np.zeros(1, np.float32)]))
@@ -34,6 +38,7 @@ def linear_law(plant, gains):
         (GOOD, {}, [], ["100.0%", "yes: 100%", "does its job"]),
         ((-0.6, -1.3), {}, [], ["under 90% arrive", "yes: 100%", "it is slow"]),
         ((-4, 3), {}, [], ["no: 0%", "not stable at the goal"]),
+        ((0, 0), {"starts": near_the_goal}, [], ["no better than doing nothing", "typical size"]),
         (GOOD, {"failed": lambda x: x.position > 1.05}, [], ["over 0.5% fail", "yes: "]),
         (
             GOOD,

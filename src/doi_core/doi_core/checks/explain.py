@@ -23,5 +23,6 @@ def explain(error: BaseException) -> str:
             " ca.logic_and, ca.logic_or, ca.fmin and ca.fmax."
         )
     if isinstance(error, AttributeError) and type(error.obj).__name__ == "SimpleNamespace":
-        return f"{place}there is no '{error.name}'. Use: {', '.join(vars(error.obj)) or 'nothing'}."
+        names = ", ".join(vars(error.obj)) or "nothing"
+        return f"{place}there is no '{error.name}'. Use: {names}. Arguments go by their position."
     return f"{place}{type(error).__name__}: {str(error).strip().rpartition(chr(10))[2]}"

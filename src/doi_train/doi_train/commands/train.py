@@ -49,7 +49,8 @@ def main(argv: list[str]) -> int:
         from doi_train.trainers import run_method
         from doi_train.training.settings import Settings
 
-        settings = replace(Settings.of(plant, args.quick), smoothness=args.smoothness)
+        settings = Settings.of(plant, args.quick)
+        settings = replace(settings, smoothness=args.smoothness or settings.smoothness)
         with executor_for(args.scheduler) as executor:
             policy, records = run_method(
                 plant, args.method, folder, settings, args.seed, executor, line

@@ -131,7 +131,10 @@ class Trainer:
             best = optimal_costs(plant, cases, oracle, self.executor)
             found = summarise(plant, run_cases(plant, oracle, cases), best)
             ratio = found.get("cost_ratio_above_floor", found.get("cost_ratio", 1.0))
-            record.note = f"the oracle costs {ratio:.2f} × the optimum"
+            known = "cost_ratio" in found
+            record.note = (
+                f"the oracle costs {ratio:.2f} × the optimum" if known else "no optimum found"
+            )
             return [np.array(ratio)]
 
         return bool(self.folder.stage(f"check-{index}", _CHECKED_CASES, 1, work)[0] < _NEAR_OPTIMAL)

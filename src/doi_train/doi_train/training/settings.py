@@ -10,6 +10,7 @@ from doi_core.plant import Plant
 
 _MOST_UPDATES, _MOST_CASES, _MOST_STARTS, _MOST_ROUNDS = 10_000_000, 100_000, 256, 100
 _MOST_HISTORY = 100
+_NOT_WORK = "smoothness", "disturbance", "history", "differences", "inherit"  # --quick keeps these
 _WHOLE_NUMBERS = {  # the least and the most
     "fit_updates": (0, _MOST_UPDATES),
     "oracle_refinements": (0, _MOST_UPDATES),
@@ -17,7 +18,6 @@ _WHOLE_NUMBERS = {  # the least and the most
     "refinements": (0, _MOST_UPDATES),
     "validation_episodes": (1, _MOST_CASES),
     "extra_rounds": (0, _MOST_ROUNDS),
-    "attempts": (1, _MOST_ROUNDS),
 }
 
 
@@ -25,7 +25,7 @@ _WHOLE_NUMBERS = {  # the least and the most
 class Settings:
     """The amounts of work. An update is one gradient step, on 64 episodes or 1,024 labels."""
 
-    rounds: tuple[tuple[int, int], ...] = ((256, 4), (512, 4), (512, 4))  # cases, starts for each
+    rounds: tuple[tuple[int, int], ...] = ((256, 4), (512, 4), (512, 4))  # cases, and guesses
     smoothness: float | None = None  # the bound of thesis (5.7) [1/s²]
     fit_updates: int = 1500  # of the oracle, in each round
     oracle_refinements: int = 400  # updates, in each round
@@ -34,7 +34,6 @@ class Settings:
     validation_episodes: int = 1024
     refine_rate: float = 5e-4  # the learning rate at which refinement begins
     extra_rounds: int = 4  # at most, while the oracle is far from the optimum and still gains
-    attempts: int = 1  # has no effect: one student is trained
     disturbance: float = 0.003  # of each state's scale, at each step of imitation
     history: int | None = None  # commands that the student remembers; by default, for its delay
     differences: bool = False  # the student takes rates from the changes of positions
@@ -59,7 +58,7 @@ class Settings:
         if not (1 <= len(rounds) <= _MOST_ROUNDS and all(map(_is_round, rounds))):
             raise self._error(
                 "rounds",
-                f"1 to {_MOST_ROUNDS} pairs of cases (1 to {_MOST_CASES:,}) and starts (1 to"
+                f"1 to {_MOST_ROUNDS} pairs of cases (1 to {_MOST_CASES:,}) and guesses (1 to"
                 f" {_MOST_STARTS}), such as [(256, 4), (512, 6)]",
             )
         object.__setattr__(self, "rounds", tuple(map(tuple, rounds)))
@@ -70,13 +69,14 @@ class Settings:
     @classmethod
     def of(cls, plant: Plant, quick: bool = False) -> "Settings":
         """The plant's presets for `train`, or the defaults. Noise and delay take longer."""
-        if quick:
-            return cls.quick()
         presets, names = plant.presets.get("train", {}), [field.name for field in fields(cls)]
         for name in presets.keys() - names:
             raise InputError(f"presets['train'] names {name!r}. Use: {', '.join(names)}.")
         defaults = cls(refinements=6000, refine_rate=7e-4) if plant.imperfections else cls()
-        return replace(defaults, **presets)
+        settings = replace(defaults, **presets)  # which checks them, for a quick run too
+        if not quick:
+            return settings
+        return replace(cls.quick(), **{name: getattr(settings, name) for name in _NOT_WORK})
 
     @classmethod
     def quick(cls) -> "Settings":

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from doi_core.cases import Cases
 from doi_core.goal import holding_command
@@ -22,6 +23,7 @@ _NUDGE, _NUDGED_CASES = 0.002, 100  # of each state's scale
 _MOST_UNSOLVED = 0.5
 _DRIFT = 0.1  # [scales] in an episode, beyond which the goal is no state of rest
 _WIDTH = 96
+_ROUGH = "a quick run is only a rough one.", "train in full."
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Verdict:
     worst_violation: float  # as a share of the constraint's margin
     seriously_violating: float
     held: float  # of the runs that began at the goal
+    needless: bool = False  # doing nothing arrives too, and costs no more
     cause: str = ""
     remedy: str = ""
 
@@ -48,6 +51,7 @@ class Verdict:
                 self.seriously_violating > MOST_VIOLATING
             ),
             "it is not stable at the goal": self.held < LEAST_HELD,
+            "it does no better than doing nothing": self.needless,
         }
         return [words for words, applies in tests.items() if applies]
 
@@ -91,26 +95,50 @@ def judge_policy(
         worst_violation=summary.get("worst_violation", 0.0),
         seriously_violating=float((runs.violations > _SERIOUS).mean()),
         held=_held(plant, policy, cases[:_NUDGED_CASES], rng),
+        needless=_idling_does_as_well(plant, cases, summary["mean_cost"]),
     )
     if not verdict.shortfalls:
         return verdict
-    if quick:
-        return replace(verdict, cause="a quick run is only a rough one.", remedy="train in full.")
     oracle = Policy.load(oracle_file) if oracle_file else None
-    cause, remedy = _plant_fault(plant, records) or _policy_fault(
-        plant, policy, oracle, cases, verdict
-    )
+    if quick:
+        cause, remedy = _plant_fault(plant, ()) or _ROUGH
+    else:
+        fault = _plant_fault(plant, records)
+        cause, remedy = fault or _policy_fault(plant, policy, oracle, cases, verdict)
     return replace(verdict, cause=cause, remedy=remedy)
 
 
+class _Idle:
+    """The controller that does nothing."""
+
+    reach = np.inf
+
+    def __init__(self, plant: Plant) -> None:
+        self.dt, self._command = plant.dt, plant.idle_command
+
+    def initial_memory(self, count: int = 1) -> np.ndarray:
+        return np.zeros((count, 0))
+
+    def step(
+        self, states: ArrayLike, memory: np.ndarray, lam: ArrayLike = 0.0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        return np.tile(self._command, (len(memory), 1)), memory
+
+
+def _idling_does_as_well(plant: Plant, cases: Cases, mean_cost: float) -> bool:
+    """Then the other measures say nothing for the policy."""
+    runs = run_cases(plant, _Idle(plant), cases)
+    return bool(arrived(plant, runs).mean() >= LEAST_ARRIVED and runs.costs.mean() <= mean_cost)
+
+
 def _held(plant: Plant, policy: Policy, cases: Cases, rng: np.random.Generator) -> float:
-    """The share of runs from beside the goal that spend most of a second episode's time there.
+    """The share of runs from beside the goal that are mostly there as a second episode ends.
 
     Simulating sees what eigenvalues would miss: rounding, friction, delay, noise and the memory.
     """
     nudged = replace(cases, starts=rng.normal(0, _NUDGE * plant.state_scales, cases.starts.shape))
     runs = run_cases(plant, policy, nudged, steps=2 * plant.steps, keep=len(cases))
-    late = runs.states[:, plant.steps :].reshape(-1, len(plant.states))
+    late = runs.states[:, -max(1, plant.steps // 4) :].reshape(-1, len(plant.states))
     with np.errstate(invalid="ignore"):
         time_there = arrivals(plant, late).reshape(len(cases), -1).mean(axis=1)
     return float(((time_there > 0.5) & ~runs.failed).mean())
@@ -149,7 +177,13 @@ def _policy_fault(
     plant: Plant, policy: Policy, oracle: Policy | None, cases: Cases, verdict: Verdict
 ) -> tuple[str, str]:
     """A cause and a remedy, from the first link of the chain that is weak."""
-    longer = "train for longer, with doi_train.Settings(refinements=...), or try another --seed."
+    longer = "train for longer, with more `refinements` in its presets, or try another --seed."
+    if verdict.needless:
+        return (
+            "the starts count as arrived already, or drift there by themselves.",
+            "set each state's scale to its typical size, give a stricter arrived(x), or widen the"
+            " starts.",
+        )
     if verdict.shortfalls == replace(verdict, arrived=1, failed=0, held=1).shortfalls:
         return (
             "the best trajectories run along a constraint, and the policy is less exact.",
