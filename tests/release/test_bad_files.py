@@ -82,16 +82,11 @@ def test_a_spreadsheet_error_is_no_comment(cell):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("max_speed", "max_sped", "no parameter max_sped; valid: "),
         ("doi_controller", "doi_control", "did you mean doi_controller"),
-        ("seed: -1", "max_speed: 0.2", "doi_sim has no parameter max_speed"),
-        ("robot: mip", "backend: teensy", "no node has a parameter backend"),
         ("/**/doi_controller", "doi_controller", "write /**/doi_controller"),
-        ("    lambda", "\tlambda", "line 9"),
-        ("robot: mip", "robot: &a [*a]", "alias"),
     ],
 )
-def test_a_slip_in_a_parameter_file_starts_nothing(capsys, monkeypatch, old, new, message):
+def test_a_slip_in_a_nodes_name_starts_nothing(capsys, monkeypatch, old, new, message):
     monkeypatch.setattr("doi_control.supervisor.run", lambda _: pytest.fail("it would start"))
     Path("p.yaml").write_text(PARAMETERS.replace(old, new))
     assert mip(["up", "params_file:=p.yaml", "namespace:=one"]) == 2

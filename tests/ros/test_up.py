@@ -257,11 +257,18 @@ def test_a_node_that_refuses_its_input_ends_the_system(argument, words):
 
 
 @pytest.mark.parametrize(
-    ("section", "name", "node"),
-    [("/**", "max_sped", "doi_controller"), ("/**/doi_sim", "max_speed", "doi_sim")],
+    ("section", "line", "words"),
+    [
+        ("/**", "    max_sped: 0.2", "has no parameter max_sped; valid: "),
+        ("/**/doi_sim", "    max_speed: 0.2", "doi_sim has no parameter max_speed"),
+        ("/**", "\tlambda: 0.2", "near line 2"),
+        ("/**", "    robot: &a [*a]", "aliasing at line 3"),
+    ],
+    ids=["name", "node", "tab", "alias"],
 )
-def test_a_slip_in_a_parameter_file_ends_the_system(tmp_path, section, name, node):
+def test_a_slip_in_a_parameter_file_ends_the_system(tmp_path, section, line, words):
     file = tmp_path / "parameters.yaml"
-    file.write_text(f"{section}:\n  ros__parameters: {{{name}: 0.2}}\n")
+    file.write_text(f"{section}:\n  ros__parameters:\n{line}\n")
     done = mip("up", "viewer:=false", "namespace:=bad", f"params_file:={file}")
-    assert done.returncode == 2 and f"{node} has no parameter {name}" in done.stderr
+    assert done.returncode == 2
+    assert words in done.stderr and "Traceback" not in done.stderr
