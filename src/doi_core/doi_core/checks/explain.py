@@ -24,5 +24,8 @@ def explain(error: BaseException) -> str:
         )
     if isinstance(error, AttributeError) and type(error.obj).__name__ == "SimpleNamespace":
         names = ", ".join(vars(error.obj)) or "nothing"
-        return f"{place}there is no '{error.name}'. Use: {names}. Arguments go by their position."
+        return (
+            f"{place}there is no '{error.name}'. Use: {names}. Arguments go by their position:"
+            " dynamics(x, u, p), but cost(x, u, k, p), where k has the knobs."
+        )
     return f"{place}{type(error).__name__}: {str(error).strip().rpartition(chr(10))[2]}"
