@@ -53,7 +53,7 @@ def policy_of(graph, plant="mip-thesis", **changes):
 @pytest.mark.parametrize("name", shipped_policies())
 def test_shipped_policies_match_onnx_over_1000_steps(name, tmp_path):
     """Remembered commands can amplify rounding for a while, by an amount that depends on the
-    processor. With `mip-thesis`, onnxruntime itself strays by over 1e-4 from double precision."""
+    processor."""
     policy, plant = Policy.load(name), load_plant(name)
     assert differences(policy, plant, tmp_path, own_memory=False).max() < 5e-6
     found = differences(policy, plant, tmp_path)
