@@ -91,11 +91,12 @@ def describe(arguments: Mapping[str, str]) -> System:
     def pick(*settings: Setting) -> dict[str, Any]:
         return {s.name: given[s.name] for s in (*settings, USE_SIM_TIME) if s.name in given}
 
-    processes = [Process("doi_control", "controller", "doi_controller", pick(*_CONTROLLER))]
+    controller = pick(*_CONTROLLER)
+    processes = [Process("doi_control", "controller", "doi_controller", controller)]
     if backend == "sim":
         base = pick(*_BASE, *_BY_BACKEND[backend])
         base |= {name: given[name] for name in given if name.startswith(PLANT_PREFIX)}
-        base["wait_for_recorder"] = bool(value["record"])
+        base["wait_for_recorder"] = controller["wait_for_recorder"] = bool(value["record"])
         processes.append(Process("doi_sim", "simulator", "doi_sim", base))
     else:
         base = pick(*_BASE, PORT, PROTOCOL)

@@ -63,3 +63,6 @@ PRIORITY = Setting(
 )
 PORT = Setting("port", "", "The Teensy's serial device. Empty finds it by its USB id.")
 PROTOCOL = Setting("protocol", "framed", "The serial protocol.", choices=("framed", "thesis"))
+WAIT_FOR_RECORDER = Setting(
+    "wait_for_recorder", False, "Begin once doi_recorder listens, so that it misses nothing."
+)

@@ -14,9 +14,10 @@ from doi_ros import claims, topics
 from doi_ros.base import MobileBase
 from doi_ros.events import Events
 from doi_ros.parameters import Parameters
+from doi_ros.recorded import recorder_listens
 from doi_ros.running import run_node, wall_timer
-from doi_ros.settings import ROBOT, Setting
-from doi_sim.settings import LOCKSTEP, PHYSICS, PLANT_PREFIX, SEED, START, WAIT_FOR_RECORDER
+from doi_ros.settings import ROBOT, WAIT_FOR_RECORDER, Setting
+from doi_sim.settings import LOCKSTEP, PHYSICS, PLANT_PREFIX, SEED, START
 from doi_sim.world import Pace, World, describe_push
 from mip_robot.description.file import load_robot
 
@@ -66,14 +67,8 @@ class SimulatorNode(Node):
     @property
     def _answered(self) -> bool:
         if self._needs_recorder:
-            self._needs_recorder = not all(
-                any(info.node_name == "doi_recorder" for info in self._listeners(topic))
-                for topic in (topics.STATE, topics.COMMAND)
-            )
+            self._needs_recorder = not recorder_listens(self, topics.STATE)
         return self._base.answered == self._base.arming.sequence and not self._needs_recorder
-
-    def _listeners(self, topic: str) -> list:
-        return self.get_subscriptions_info_by_topic(self.resolve_topic_name(topic))
 
     def _step_in_lockstep(self) -> None:
         if self._lockstep and self._answered:

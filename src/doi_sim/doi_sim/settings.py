@@ -17,6 +17,3 @@ START = (
     Setting("start_yaw", 0.0, "Its heading at the start [rad].", -7.0, 7.0, live=True),
     Setting("start_tilt", 0.0, "Its lean at the start [rad, forward].", -1.0, 1.0, live=True),
 )
-WAIT_FOR_RECORDER = Setting(
-    "wait_for_recorder", False, "Hold the robot until doi_recorder listens, so that it misses none."
-)

@@ -16,8 +16,9 @@ from doi_ros import claims, poses, states, topics
 from doi_ros.diagnostics import OK, WARN, Diagnosis, publish_diagnostics
 from doi_ros.events import Events
 from doi_ros.parameters import Parameters
+from doi_ros.recorded import recorder_listens
 from doi_ros.running import run_node, wall_timer
-from doi_ros.settings import ROBOT
+from doi_ros.settings import ROBOT, WAIT_FOR_RECORDER
 from mip_robot.control.balancer import Balancer
 from mip_robot.control.frames import Frames
 from mip_robot.control.orders import Orders
@@ -33,7 +34,9 @@ class ControllerNode(Node):
     def __init__(self) -> None:
         super().__init__("doi_controller")
         self._claim = claims.claim(self.get_namespace(), claims.CONTROLLER)
-        settings = Parameters(self, ROBOT, POLICY, LAMBDA, EXCITATION, GOAL_TOPICS, *TUNING)
+        settings = Parameters(
+            self, ROBOT, POLICY, LAMBDA, EXCITATION, GOAL_TOPICS, WAIT_FOR_RECORDER, *TUNING
+        )
         balancer = Balancer(
             settings["robot"],
             settings["policy"],
@@ -43,6 +46,7 @@ class ControllerNode(Node):
         )
         self._settings, self._balancer = settings, balancer
         self._max_age = settings["max_state_age"]
+        self._needs_recorder = settings["wait_for_recorder"]
         self._command = Command(sender=secrets.randbits(63))
         self._events = Events(self, self._command)
         balancer.on_event = self._tell
@@ -68,6 +72,9 @@ class ControllerNode(Node):
         self.get_logger().info(f"ready, with {settings['policy'] or 'the shipped policy'}")
 
     def _on_state(self, state: State) -> None:
+        if self._needs_recorder and not recorder_listens(self, topics.COMMAND):
+            return  # the simulator holds the robot until it is answered
+        self._needs_recorder = False
         now, command = time.monotonic(), self._command
         origin = Origin(state.episode, state.sequence, states.seconds(state.header.stamp))
         age = self.get_clock().now().nanoseconds * 1e-9 - origin.stamp
