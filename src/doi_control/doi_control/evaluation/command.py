@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from doi_core.errors import InputError
 from doi_core.files import replacing
+from mip_robot.control.defaults import POSITION_TOLERANCE, YAW_TOLERANCE
 
 if TYPE_CHECKING:
     from doi_control.evaluation.scores import Evaluation, Scoring
@@ -35,8 +36,8 @@ def _parser() -> argparse.ArgumentParser:
     for flag, unit, default, text in (
         ("--start", "S", 0.0, "skip this long from the first armed state"),
         ("--duration", "S", math.inf, "score only this long"),
-        ("--position-tolerance", "M", 0.05, "distance that counts as at the goal"),
-        ("--yaw-tolerance", "RAD", 0.15, "yaw error that counts as at the goal"),
+        ("--position-tolerance", "M", POSITION_TOLERANCE, "distance that counts as at the goal"),
+        ("--yaw-tolerance", "RAD", YAW_TOLERANCE, "yaw error that counts as at the goal"),
     ):
         add(flag, type=_not_negative, default=default, metavar=unit, help=f"{text} [{default:g}]")
     return parser

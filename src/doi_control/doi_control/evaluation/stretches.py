@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from doi_core.bags import Run
+from mip_robot.control.defaults import BRAKING_TIME
 from mip_robot.state import Pose, columns, wrap
 
 Kind = Literal["goal", "path", "drive", "hold"]  # A goal that moves is a path.
@@ -16,7 +17,6 @@ LAG = 3  # states by which an order's first command may follow the state at whic
 
 _LONGEST_MOVE = 1.0  # [m] of a moving goal at once
 _LONGEST_HOP = 0.3  # [m] likewise, where the controller counted a new goal
-_BRAKING_TIME = 0.35  # [s] A hold's goal lies this far ahead, at the robot's speed.
 _EXACT = 1e-9
 _KIND_BY_EVENT: dict[str, Kind] = {
     "goal": "goal",
@@ -116,7 +116,7 @@ def _is_stopping_place(run: Run, rows: np.ndarray) -> np.ndarray:
     found = np.zeros(len(rows), bool)
     for lag in range(LAG + 1):
         state = columns(run.states[np.maximum(rows - lag, 0)])
-        for ahead in (0.0, _BRAKING_TIME * state.speed):
+        for ahead in (0.0, BRAKING_TIME * state.speed):
             x, y = state.x + ahead * np.cos(state.yaw), state.y + ahead * np.sin(state.yaw)
             found |= np.hypot(goal_x - x, goal_y - y) + abs(wrap(goal_yaw - state.yaw)) < _EXACT
     return found

@@ -4,11 +4,11 @@ import cmath
 from collections.abc import Sequence
 from typing import Protocol
 
+from mip_robot.control.defaults import BRAKING_TIME
 from mip_robot.control.motion import Motion, Track
 from mip_robot.control.steering import Velocity, pursue
 from mip_robot.state import Pose, RobotState
 
-_BRAKING_TIME = 0.35  # [s]
 _LEASH = 0.2  # [m] that a path's moving point may get ahead of the robot
 
 
@@ -23,7 +23,7 @@ class Task(Protocol):
 
 def stopping_place(state: RobotState) -> Pose:
     """Where the robot comes to rest if it brakes now."""
-    return state.pose.then(Pose(_BRAKING_TIME * state.speed))
+    return state.pose.then(Pose(BRAKING_TIME * state.speed))
 
 
 class Park:
